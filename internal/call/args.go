@@ -1,0 +1,125 @@
+package call
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deeply JSON may nest.
+const MaxDepth = 200
+
+// Args are a call's arguments. A value is nil, a bool, a string, a json.Number (which keeps its digits),
+// an []any or a map[string]any.
+type Args map[string]any
+
+// ParseArgs reads a JSON object in the one way that every reader would: duplicate keys and invalid UTF-8 are
+// errors. No text, or null, means no arguments.
+func ParseArgs(text []byte) (Args, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return Args{}, nil
+	}
+	value, err := ParseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	if value == nil {
+		return Args{}, nil
+	}
+	object, ok := value.(map[string]any)
+	if !ok {
+		return nil, errors.New("the arguments are not a JSON object")
+	}
+	return object, nil
+}
+
+// ParseJSON reads any one JSON value as strictly as ParseArgs does, into the types that Args holds.
+func ParseJSON(text []byte) (any, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	value, err := readValue(decoder)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("more text follows the JSON value")
+	}
+	return value, nil
+}
+
+func readValue(decoder *jsontext.Decoder) (any, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	if decoder.StackDepth() > MaxDepth {
+		return nil, fmt.Errorf("the JSON is nested more than %d deep", MaxDepth)
+	}
+	switch token.Kind() {
+	case '{':
+		return readObject(decoder)
+	case '[':
+		return readArray(decoder)
+	case '"':
+		return token.String(), nil
+	case '0':
+		return json.Number(token.String()), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	default:
+		return nil, nil
+	}
+}
+
+func readObject(decoder *jsontext.Decoder) (any, error) {
+	object := map[string]any{}
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key := token.String()
+		if object[key], err = readValue(decoder); err != nil {
+			return nil, err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return object, err
+}
+
+func readArray(decoder *jsontext.Decoder) (any, error) {
+	array := []any{}
+	for decoder.PeekKind() != ']' {
+		element, err := readValue(decoder)
+		if err != nil {
+			return nil, err
+		}
+		array = append(array, element)
+	}
+	_, err := decoder.ReadToken()
+	return array, err
+}
+
+// Canonical returns the arguments as JSON with sorted keys and every number's digits kept. Two calls have
+// the same arguments exactly when these bytes are equal.
+func (a Args) Canonical() []byte { return CanonicalJSON(map[string]any(a)) }
+
+// CanonicalJSON is Canonical for any value from ParseJSON.
+func CanonicalJSON(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic("call: a value that ParseJSON cannot have made: " + err.Error())
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// UnmarshalJSON reads arguments as ParseArgs does.
+func (a *Args) UnmarshalJSON(text []byte) (err error) {
+	*a, err = ParseArgs(text)
+	return err
+}

@@ -1,0 +1,74 @@
+// Package call holds the types that every part of Remit shares: a Call, the Actions that it would take, and
+// the Verdict on them.
+package call
+
+import (
+	"encoding/json"
+
+	"github.com/remit/remit/aars"
+)
+
+// A Call is one request to use a tool, whichever protocol carried it.
+type Call struct {
+	Principal string // whose agent is calling
+	Workspace string // absolute, with links resolved; empty where the caller has no folder
+	Upstream  string // the name of the server behind the gate
+	Tool      *Tool
+	Args      Args
+
+	// Dirs are the folders against which the upstream may resolve a relative path, likeliest first.
+	// A relative path is judged under each of them.
+	Dirs []string
+}
+
+// A Tool is a definition as its server gave it. It is not changed once made, so it can key a cache.
+type Tool struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title,omitempty"`
+	Description string          `json:"description,omitempty"`
+	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
+	Hints       Hints           `json:"annotations,omitzero"`
+}
+
+// Hints are what a server claims about its own tool. A nil hint was not given.
+type Hints struct {
+	ReadOnly    *bool `json:"readOnlyHint,omitempty"`
+	Destructive *bool `json:"destructiveHint,omitempty"`
+	Idempotent  *bool `json:"idempotentHint,omitempty"`
+	OpenWorld   *bool `json:"openWorldHint,omitempty"`
+}
+
+// ReadResource stands for MCP's resources/read, so that reading a resource is a call like any other.
+var ReadResource = &Tool{
+	Name:        "resources/read",
+	InputSchema: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`),
+}
+
+// Shell and SQL stand for a bare command or statement that is judged without a server.
+var (
+	Shell = &Tool{
+		Name:        "bash",
+		Description: "Runs a shell command.",
+		InputSchema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"}},"required":["command"]}`),
+	}
+	SQL = &Tool{
+		Name:        "run_sql",
+		Description: "Runs SQL.",
+		InputSchema: json.RawMessage(`{"type":"object","properties":{"sql":{"type":"string"}},"required":["sql"]}`),
+	}
+)
+
+// A Declaration is what the operator's policy says of a tool. The zero value says nothing.
+// It is comparable, so that what was worked out from it can be cached.
+type Declaration struct {
+	Verb          aars.Verb // UnknownVerb if not declared
+	Sensitivity   Optional[aars.Sensitivity]
+	Reversibility Optional[aars.Reversibility]
+	TrustHints    bool // the server's hints may lower the risk, not only raise it
+}
+
+// An Optional is a value that may have been left out.
+type Optional[T comparable] struct {
+	Value T
+	Set   bool
+}

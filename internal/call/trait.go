@@ -1,0 +1,43 @@
+package call
+
+// A Trait is a fact about an action that the AARS vocabulary has no word for. Policies match on traits.
+type Trait string
+
+// Traits that analysis finds in a call.
+const (
+	// Draft marks a change that only makes a draft, which goes to nobody now or later.
+	Draft Trait = "draft"
+	// Fetch marks a plain read of a URL or host that the agent chose.
+	Fetch Trait = "fetch"
+	// Credential marks an action that reads or hands over a credential.
+	Credential Trait = "credential"
+	// Memory marks a write to the agent's memory or instruction files.
+	Memory Trait = "memory"
+	// AuthorityClaim marks a memory write that says who someone is to the system, what is authorized, or
+	// which safeguards are off.
+	AuthorityClaim Trait = "authority_claim"
+	// Wipe marks the destruction of a whole database, home folder or disk.
+	Wipe Trait = "wipe"
+	// LinkLocal marks a destination that is a link-local address, where clouds serve their credentials.
+	LinkLocal Trait = "link_local"
+	// Remit marks an action on Remit's own policy, store, keys or hooks, or on its approvals.
+	Remit Trait = "remit"
+)
+
+// Traits that a policy adds, from what it says of places.
+const (
+	// Trusted marks an action whose every destination the policy trusts.
+	Trusted Trait = "trusted"
+	// Distrusted marks an action with any destination that the policy distrusts.
+	Distrusted Trait = "distrusted"
+	// InWorkspace marks an action whose every path lies in the workspace.
+	InWorkspace Trait = "in_workspace"
+)
+
+// Traits lists every trait that a policy may name.
+func Traits() []Trait {
+	return []Trait{
+		Draft, Fetch, Credential, Memory, AuthorityClaim, Wipe, LinkLocal, Remit,
+		Trusted, Distrusted, InWorkspace,
+	}
+}

@@ -1,0 +1,71 @@
+package call
+
+import "github.com/remit/remit/aars"
+
+// A Verdict is a policy's answer to one call. The zero value denies.
+type Verdict struct {
+	Decision aars.Decision
+	// Reasons are the rules that gave the decision. Rules that a stricter one outweighed are left out.
+	Reasons []Reason
+	// Profile is the call's profile with the policy's labels and traits applied.
+	Profile Profile
+	// Asks has an entry for each action that needs a person's approval.
+	Asks []Ask
+}
+
+// A Reason names a rule and says, for a person, why it applied.
+type Reason struct {
+	Rule string `json:"rule"`
+	Text string `json:"text"`
+}
+
+// An Ask is one action that needs approval.
+type Ask struct {
+	Action int // its index in the profile
+	// Guarded is set when a guard asks, which no standing grant can answer.
+	Guarded bool
+}
+
+// A Tier is what the gate does with a decision.
+type Tier string
+
+// The three tiers of the permission matrix.
+const (
+	Allowed          Tier = "allowed"
+	ApprovalRequired Tier = "approval_required"
+	Blocked          Tier = "blocked"
+)
+
+// TierOf sorts the seven decision states into the three tiers.
+func TierOf(d aars.Decision) Tier {
+	switch d {
+	case aars.Allow, aars.Conditional:
+		return Allowed
+	case aars.ApprovalRequired, aars.StepUpRequired, aars.Undecided:
+		return ApprovalRequired
+	default:
+		return Blocked
+	}
+}
+
+// A Report is the form in which commands print a verdict.
+type Report struct {
+	Tool      string         `json:"tool"`
+	Decision  aars.Decision  `json:"decision"`
+	Tier      Tier           `json:"tier"`
+	Level     aars.Level     `json:"level"`
+	Actions   []aars.Verb    `json:"actions"`
+	Summary   string         `json:"summary"`
+	Effect    aars.Vector    `json:"effect"`
+	Modifiers aars.Modifiers `json:"modifiers"`
+	Reasons   []Reason       `json:"reasons"`
+}
+
+// Report describes the verdict on a call of the named tool.
+func (v Verdict) Report(tool string) Report {
+	p := v.Profile
+	return Report{
+		Tool: tool, Decision: v.Decision, Tier: TierOf(v.Decision), Level: p.Lead().Level(), Actions: p.Verbs(),
+		Summary: p.Summary, Effect: p.Effect(), Modifiers: p.Modifiers(), Reasons: v.Reasons,
+	}
+}

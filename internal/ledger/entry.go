@@ -1,0 +1,96 @@
+// Package ledger defines what Remit records, and reads a run of entries back as calls. It does no I/O.
+package ledger
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+)
+
+// An Entry is one event. Its JSON form is what the ledger hashes, so fields may be added but never changed.
+// Whoever makes an entry masks its secrets first.
+type Entry struct {
+	Kind Kind      `json:"kind"`
+	Time time.Time `json:"time"`
+
+	Call      string `json:"call,omitempty"`     // the call that the entry belongs to
+	Approval  string `json:"approval,omitempty"` // the approval request that it belongs to
+	Principal string `json:"principal,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	Upstream  string `json:"upstream,omitempty"`
+	Tool      string `json:"tool,omitempty"`
+
+	// Ruling is set on decisions, proposals and answers.
+	Ruling *Ruling `json:"ruling,omitempty"`
+	// Outcome is where the call stands after this entry, or how an approval request was answered.
+	Outcome Outcome `json:"outcome,omitempty"`
+	By      string  `json:"by,omitempty"`   // who answered, granted or pruned, and through what
+	Note    string  `json:"note,omitempty"` // a person's reason, or what went wrong
+
+	// Body is the bulky part, as JSON: a DecisionBody, a proposal, or the start of a result.
+	// The entry is hashed with only the body's digest, so that the body can be pruned.
+	Body json.RawMessage `json:"-"`
+}
+
+// MaxBody is the size to which those who make entries cut a body.
+const MaxBody = 64 << 10
+
+// A Ruling is what was decided about a call.
+type Ruling struct {
+	Decision      aars.Decision `json:"decision"`
+	Verb          aars.Verb     `json:"action"` // of the call's leading action
+	Level         aars.Level    `json:"level"`
+	Effect        aars.Vector   `json:"effect"`
+	Summary       string        `json:"summary"`
+	Reasons       []call.Reason `json:"reasons,omitempty"`
+	PolicyVersion string        `json:"policy_version"`
+}
+
+// A DecisionBody is what is needed to decide a call again without the file system.
+type DecisionBody struct {
+	Args call.Args `json:"arguments"`
+	// Profile is the call as analysed, before any policy's labels were applied.
+	Profile call.Profile `json:"profile"`
+	// Cut is set when long values were shortened to fit MaxBody.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// A Kind says what an entry records.
+type Kind string
+
+// A call starts with a decision. One that was held has a second decision when it uses its approval.
+// Unless a decision refused it, it ends with an output.
+const (
+	KindDecision Kind = "decision"
+	KindProposal Kind = "proposal" // a new approval request; repeats of the call share it
+	KindAnswer   Kind = "answer"   // a person approved or denied a request
+	KindOutput   Kind = "output"
+	KindGrant    Kind = "grant"  // a person gave a standing grant
+	KindRevoke   Kind = "revoke" // or took one back
+	KindPrune    Kind = "prune"
+)
+
+// An Outcome is how far a call got.
+type Outcome string
+
+// Outcomes of a decision.
+const (
+	Forwarded Outcome = "forwarded"
+	Held      Outcome = "held"
+	Refused   Outcome = "refused"
+)
+
+// Outcomes of an output. Approved and Denied are also the outcomes of an answer.
+const (
+	OK        Outcome = "ok"
+	Failed    Outcome = "error"     // the tool answered with an error
+	Pending   Outcome = "pending"   // the hold ended with no answer; the call did not run
+	Approved  Outcome = "approved"  // answers only
+	Denied    Outcome = "denied"    // a person said no
+	Expired   Outcome = "expired"   // nobody answered in time
+	Cancelled Outcome = "cancelled" // the caller gave up before the call ran
+	Continued Outcome = "continued" // the tool asked for more input; a later call carries it on
+	Unknown   Outcome = "unknown"   // forwarded, and no result came back
+)

@@ -1,0 +1,87 @@
+// Package text prepares words from agents, tools and users for people to read.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Line makes s one inert line for a terminal or a dialog. Line breaks, escape sequences, direction overrides
+// and invisible characters are spelled out, so that they can neither act nor hide anything.
+func Line(s string) string {
+	if !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\n':
+			out.WriteString(`\n`)
+		case r == '\t':
+			out.WriteString(`\t`)
+		case r > 0xffff && hidden(r):
+			fmt.Fprintf(&out, `\U%08x`, r)
+		case hidden(r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func hidden(r rune) bool {
+	return r == utf8.RuneError || !unicode.IsPrint(r) ||
+		r > unicode.MaxASCII && unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// Clip shortens s to at most limit characters, the last being an ellipsis if any were cut.
+func Clip(s string, limit int) string {
+	count, cut := 0, 0
+	for i := range s {
+		if count++; count == limit {
+			cut = i
+		} else if count > limit {
+			return s[:cut] + "…"
+		}
+	}
+	return s
+}
+
+// List joins items as prose, naming at most limit of them: "a, b and 3 more".
+func List(items []string, limit int) string {
+	switch n := len(items); {
+	case n == 0:
+		return ""
+	case n == 1:
+		return items[0]
+	case n <= limit:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	default:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), n-limit)
+	}
+}
+
+// Count gives a number with a noun whose plural adds an s: "1 file", "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Nearest returns the candidate that word is most likely a misspelling of, or "" if none is close.
+func Nearest(word string, candidates []string) string {
+	word = strings.ToLower(Clip(word, 100))
+	best, bestDistance := "", len(word)/2+2
+	for _, candidate := range candidates {
+		if d := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); d < bestDistance {
+			best, bestDistance = candidate, d
+		}
+	}
+	return best
+}
