@@ -13,6 +13,8 @@ type Profile struct {
 	// Summary says what, where and how much in one plain sentence, and then whether it can be undone.
 	// It quotes the arguments, so it must be masked before it is stored and escaped before it is shown.
 	Summary string `json:"summary"`
+	// Code names the top-level arguments that hold shell, SQL or other code. No rule allows on their raw text.
+	Code []string `json:"code,omitempty"`
 }
 
 // Verbs lists the actions' distinct verbs, in order.
