@@ -32,6 +32,13 @@ type Entry struct {
 	// Body is the bulky part, as JSON: a DecisionBody, a proposal, or the start of a result.
 	// The entry is hashed with only the body's digest, so that the body can be pruned.
 	Body json.RawMessage `json:"-"`
+
+	// PrunedBefore is set on prunes: earlier entries older than this may have lost their bodies.
+	PrunedBefore time.Time `json:"pruned_before,omitzero"`
+
+	// The store fills these in.
+	Seq        int64  `json:"-"` // the position in the ledger, counted from 1
+	BodySHA256 string `json:"body_sha256,omitempty"`
 }
 
 // MaxBody is the size to which those who make entries cut a body.

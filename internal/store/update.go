@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/remit/remit/internal/ledger"
+)
+
+// maxBatch is how many callers may share a commit. It bounds how long other processes are kept waiting.
+const maxBatch = 64
+
+// A batch is one database transaction. Callers take turns to add to it, and the last in line commits it.
+type batch struct {
+	durability ledger.Durability
+	callers    int
+	carried    int // rows taken from the backlog
+	done       chan struct{}
+	err        error // set before done is closed
+}
+
+// Update runs fn as one transaction, in series with those of every process. If fn fails, nothing that it
+// did is written and its error is returned as it is. fn must be safe to run again, and must not call Update.
+func (s *Store) Update(ctx context.Context, d ledger.Durability, fn func(ledger.Tx) error) error {
+	var fnErr error
+	err := s.write(ctx, d, func(w *writer) error {
+		t := &tx{store: s, now: s.now(), changes: map[recordID]record{}}
+		if fnErr = fn(t); fnErr == nil {
+			maps.Copy(w.changes, t.changes)
+			w.rows = append(w.rows, t.rows...)
+		}
+		return nil
+	})
+	if err != nil {
+		return err // even if fn failed, since it may have seen changes that were then lost
+	}
+	return fnErr
+}
+
+// write runs step inside a batch, and waits until that has been committed.
+func (s *Store) write(ctx context.Context, d ledger.Durability, step func(*writer) error) error {
+	b, err := s.takeTurn(ctx, d, step)
+	if err == nil {
+		<-b.done
+		err = b.err
+	}
+	return s.failed("write to", err)
+}
+
+func (s *Store) takeTurn(ctx context.Context, d ledger.Durability, step func(*writer) error) (*batch, error) {
+	deadline := time.Now().Add(s.lockWait)
+	s.waiting.Add(1)
+	s.mu.Lock()
+	s.waiting.Add(-1)
+	defer s.endTurn()
+
+	if err := s.join(ctx, d, deadline); err != nil {
+		return nil, err
+	}
+	return s.batch, step(s.writer)
+}
+
+// endTurn leaves the batch open if someone is in line, who is then certain to end a turn too.
+func (s *Store) endTurn() {
+	defer s.mu.Unlock()
+	if s.batch != nil && (s.waiting.Load() == 0 || s.batch.callers >= maxBatch) {
+		s.commit()
+	}
+}
+
+// join makes sure that a batch is open which is durable enough and holds the backlog.
+func (s *Store) join(ctx context.Context, d ledger.Durability, deadline time.Time) error {
+	if s.writer == nil {
+		return errClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if s.batch != nil && d == ledger.Synced && s.batch.durability != d {
+		s.commit()
+	}
+	if s.batch == nil {
+		if err := s.writer.begin(ctx, d, deadline); err != nil {
+			return err
+		}
+		s.batch = &batch{durability: d, done: make(chan struct{})}
+	}
+	rows := s.backlog.after(s.batch.carried)
+	s.writer.rows = append(s.writer.rows, rows...)
+	s.batch.carried += len(rows)
+	s.batch.callers++
+	return nil
+}
+
+// commit ends the open batch, if there is one, and wakes its callers.
+func (s *Store) commit() {
+	b := s.batch
+	if b == nil {
+		return
+	}
+	s.batch = nil
+	appends, changes := len(s.writer.rows) > 0, len(s.writer.changes) > 0
+	if b.err = s.writer.end(); b.err == nil {
+		s.backlog.remove(b.carried)
+		if appends || changes {
+			s.wrote.Store(true)
+		}
+		if appends {
+			s.signer.set(signDelay)
+		}
+	}
+	close(b.done)
+}
