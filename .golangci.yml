@@ -40,10 +40,13 @@ linters:
             - {pkg: github.com/remit/remit/internal, desc: public packages stand alone}
         shared:
           files: ["**/internal/call/*.go", "**/internal/text/*.go", "**/internal/secret/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/remit/remit/internal/text]
           deny:
             - {pkg: github.com/remit/remit/internal, desc: every other package imports these}
         core:
-          files: ["**/internal/effect/**", "**/internal/policy/**", "**/internal/ledger/**", "!$test"]
+          files: ["**/internal/effect/**", "**/internal/policy/**", "**/internal/ledger/**",
+            "**/internal/schema/**", "**/internal/judge/**", "!$test"]
           deny:
             - {pkg: github.com/remit/remit/internal/gate, desc: the gate calls the core}
             - {pkg: github.com/remit/remit/internal/store, desc: the core is pure}

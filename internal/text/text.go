@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Line makes s one inert line for a terminal or a dialog. Line breaks, escape sequences, direction overrides
@@ -84,4 +87,25 @@ func Nearest(word string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// JSON escapes, in one line of JSON, the characters that Line would spell out. The value is unchanged.
+func JSON(data []byte) string {
+	var out strings.Builder
+	for _, r := range string(data) {
+		if !hidden(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+// Decode turns a text file's bytes into UTF-8, going by its byte-order mark if it has one.
+func Decode(file []byte) ([]byte, error) {
+	decoded, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), file)
+	return decoded, err
 }

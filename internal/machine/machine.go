@@ -1,0 +1,106 @@
+// Package machine tells the pure core about the computer that Remit runs on: who, where, and what is on disk.
+package machine
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+
+	"github.com/adrg/xdg"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect"
+)
+
+// A Home is where Remit keeps its files.
+type Home struct {
+	Data   string // the store and its keys
+	Config string // the policy
+}
+
+// FindHome returns REMIT_HOME, or else the platform's usual folders. They need not exist yet.
+func FindHome() (Home, error) {
+	dir := os.Getenv("REMIT_HOME")
+	if dir == "" {
+		return Home{Data: filepath.Join(xdg.DataHome, "remit"), Config: filepath.Join(xdg.ConfigHome, "remit")}, nil
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Home{}, fmt.Errorf("finding REMIT_HOME: %w", err)
+	}
+	return Home{Data: dir, Config: dir}, nil
+}
+
+// Policy is the file that holds the policy unless another is named.
+func (h Home) Policy() string { return filepath.Join(h.Config, "policy.yaml") }
+
+// Env describes this machine to the analysers. Policy files, present or not, count as Remit's own.
+func (h Home) Env(policyFiles ...string) effect.Env {
+	env := effect.Env{FS: disk{}}
+	if home, err := os.UserHomeDir(); err == nil {
+		env.Home = Resolve(home)
+	}
+	own := append([]string{h.Data, h.Config}, policyFiles...)
+	if program, err := os.Executable(); err == nil {
+		own = append(own, program)
+	}
+	for _, path := range own {
+		env.Own = append(env.Own, Resolve(path))
+	}
+	return env
+}
+
+// Caller describes an agent that runs as this user, in this folder.
+func Caller() (call.Call, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return call.Call{}, fmt.Errorf("finding the working folder: %w", err)
+	}
+	dir = Resolve(dir)
+	return call.Call{Principal: User(), Workspace: workspace(dir), Dirs: []string{dir}}, nil
+}
+
+// User names the person whose account this is.
+func User() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return "uid " + strconv.Itoa(os.Getuid())
+}
+
+// workspace returns the root of the git work tree that holds dir, or else dir.
+func workspace(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return filepath.ToSlash(at)
+		}
+		if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+// Resolve follows the links in as much of an absolute path as exists, and returns it slash-separated.
+func Resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if parent := filepath.Dir(path); err != nil && parent != path {
+		resolved = filepath.Join(Resolve(parent), filepath.Base(path))
+	} else if err != nil {
+		resolved = path
+	}
+	return filepath.ToSlash(resolved)
+}
+
+type disk struct{}
+
+func (disk) Lstat(name string) (fs.FileInfo, error)     { return os.Lstat(name) }
+func (disk) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir(name) }
+func (disk) Open(name string) (fs.File, error)          { return os.Open(name) }
+
+func (disk) ReadLink(name string) (string, error) {
+	target, err := os.Readlink(name)
+	return filepath.ToSlash(target), err
+}

@@ -1,0 +1,113 @@
+// Package schema checks a call's arguments against its tool's JSON Schema.
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/text"
+)
+
+// A Schema is a compiled input schema. It is safe for concurrent use.
+type Schema struct {
+	root     node
+	resolved *jsonschema.Resolved
+}
+
+// Compile prepares a tool's input schema. No text means that any arguments fit. It loads no outside reference.
+func Compile(source []byte) (*Schema, error) {
+	root, err := call.ParseArgs(source)
+	if err != nil {
+		return nil, fmt.Errorf("it is not a well-formed JSON object: %w", err)
+	}
+	s := &Schema{root: node(root)}
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(call.CanonicalJSON(s.root), &parsed); err != nil {
+		return nil, err
+	}
+	if s.resolved, err = parsed.Resolve(nil); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Check returns an error that says how the arguments fail to fit.
+func (s *Schema) Check(args call.Args) error {
+	if err := s.checkKeyCase([]node{s.root}, node(args)); err != nil {
+		return err
+	}
+	if err := s.resolved.Validate(withGoNumbers(node(args))); err != nil {
+		return explain(err)
+	}
+	return nil
+}
+
+// withGoNumbers copies a value with the number types that the validator knows; it takes a json.Number for a string.
+func withGoNumbers(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		if n, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+			return n
+		}
+		f, _ := strconv.ParseFloat(string(value), 64) // out of range gives an infinity, which fails any bound
+		return f
+	case []any:
+		list := make([]any, len(value))
+		for i, element := range value {
+			list[i] = withGoNumbers(element)
+		}
+		return list
+	case node:
+		object := make(node, len(value))
+		for key, member := range value {
+			object[key] = withGoNumbers(member)
+		}
+		return object
+	default:
+		return value
+	}
+}
+
+// explain shortens the validator's chain of schema locations to the argument's name and the cause.
+func explain(err error) error {
+	var names []string
+	for cause := errors.Unwrap(err); cause != nil; err, cause = cause, errors.Unwrap(cause) {
+		location, _, _ := strings.Cut(err.Error(), ": ")
+		if parent, name, ok := cutLast(location); ok && strings.HasSuffix(parent, "/properties") {
+			names = append(names, name)
+		}
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	if keyword, _, _ := strings.Cut(cause, ":"); keyword == "anyOf" || keyword == "oneOf" {
+		cause = "it must fit one of the forms under " + keyword
+	}
+	cause = strings.ReplaceAll(cause, "<invalid reflect.Value>", "null")
+	if len(cause) > 300 { // the value stands in the middle, and what was wanted at the end
+		cause = strings.ToValidUTF8(cause[:100]+"…"+cause[len(cause)-200:], "")
+	}
+	if len(names) == 0 {
+		return errors.New(cause)
+	}
+	return fmt.Errorf("%s: %s", text.Clip(strings.Join(names, "."), 100), cause)
+}
+
+func cutLast(pointer string) (parent, name string, ok bool) {
+	i := strings.LastIndexByte(pointer, '/')
+	return pointer[:max(i, 0)], pointer[i+1:], i >= 0
+}
+
+// usablePattern reports whether Go can run a pattern. JavaScript's look-arounds and back-references it cannot.
+func usablePattern(pattern string) bool {
+	_, err := regexp.Compile(pattern)
+	return err == nil
+}
