@@ -1,9 +1,16 @@
 // Package effect works out what a tool call does, from the tool's definition and the call's arguments.
+//
+// It tries to show that a call is harmless, and does not hunt for danger: whatever it does not understand is an
+// unknown action, never a read. It is pure; the file system is passed in.
 package effect
 
 import (
+	"slices"
+
+	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/effect/target"
+	"github.com/remit/remit/internal/text"
 )
 
 type (
@@ -13,19 +20,105 @@ type (
 	FS = target.FS
 )
 
-// A Tool is what Remit has worked out from a definition.
-type Tool struct{ declared call.Declaration }
+// maxName is the longest name that is read. MCP allows 128 characters.
+const maxName = 256
 
-// Inspect does the work that all calls of a tool share.
-func Inspect(_ *call.Tool, declared call.Declaration) *Tool { return &Tool{declared} }
+// A Tool is what Remit has worked out from a definition. It is safe for concurrent use.
+type Tool struct {
+	name        string
+	hints       call.Hints
+	declared    call.Declaration
+	description description
+	meaning     meaning
+	params      *param
 
-// Profile says what a call of the tool would do.
-func (t *Tool) Profile(*call.Call, Env) call.Profile { return t.Static() }
-
-// Static profiles a call with harmless required arguments and no optional ones.
-func (t *Tool) Static() call.Profile {
-	return call.Profile{Actions: []call.Action{call.NewAction(t.declared.Verb)}, Summary: "Calls a tool."}
+	roles     map[role]bool // those of the declared arguments, at any depth
+	presets   []string      // the arguments whose defaults bear on what a call does
+	elsewhere bool          // its paths are in a repository, a bucket or the like
+	resource  bool          // it stands for resources/read
 }
 
-// DependsOnArguments reports whether some arguments change what the tool does.
-func (t *Tool) DependsOnArguments() bool { return false }
+// Inspect does the work that all calls of a tool share.
+func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
+	t := &Tool{
+		name: text.Clip(tool.Name, 60), hints: tool.Hints, declared: declared,
+		description: describe(tool.Description), params: readSchema(tool.InputSchema),
+		roles: map[role]bool{}, resource: tool.Name == call.ReadResource.Name,
+	}
+	if len(tool.Name) <= maxName {
+		t.meaning = readName(joinPhrases(split(tool.Name)), t.description.leads)
+	}
+	t.inspectParams()
+	if t.meaning.verb == aars.UnknownVerb && t.readNouns() {
+		t.inspectParams() // what an argument is for can turn on the verb
+	}
+	t.weighClaims()
+	return t
+}
+
+func (t *Tool) inspectParams() {
+	clear(t.roles)
+	t.params.each(func(name string, p *param) {
+		p.use = t.useOf(name, p)
+		t.roles[p.role] = true
+	})
+	t.presets = nil
+	for name, p := range t.params.fields {
+		t.elsewhere = t.elsewhere || keyOf(name).is("elsewhere")
+		if p.preset != nil && slices.Contains([]role{roleSelector, roleSendFlag, roleSideEffect, roleRecursive, roleCurrency, roleOutput}, p.role) {
+			t.presets = append(t.presets, name)
+		}
+	}
+	slices.Sort(t.presets)
+}
+
+// Profile says what a call of the tool would do.
+func (t *Tool) Profile(c *call.Call, env Env) call.Profile {
+	return t.profile(t.gather(c.Args), &target.Scope{Env: env, Dirs: c.Dirs, Workspace: c.Workspace})
+}
+
+func (t *Tool) profile(f *facts, scope *target.Scope) call.Profile {
+	b := builder{Tool: t, facts: f, scope: scope}
+	p := call.Profile{Actions: b.build()}
+	p.Summary = summarise(p.Actions)
+	for _, program := range f.programs {
+		p.Code = append(p.Code, program.argument)
+	}
+	p.Code = target.Distinct(p.Code)
+	return p
+}
+
+// Static profiles a call with harmless required arguments and no optional ones. Free-form code, and a selector
+// with any value that writes, are taken at their worst.
+func (t *Tool) Static() call.Profile {
+	f := t.gather(nil)
+	for _, name := range sortedNames(t.params.fields) {
+		switch p := t.params.fields[name]; {
+		case p.role == roleCode:
+			f.programs = append(f.programs, program{language: p.language, argument: name})
+		case p.role == roleSelector && len(p.values) > 0:
+			for _, value := range p.values {
+				f.selections = append(f.selections, selection{value: value, declared: true, listed: true})
+			}
+		case p.role == roleURL && (p.required || is("fetching", t.meaning.word)) && !t.resource:
+			f.urls = append(f.urls, anyURL)
+		case p.role == roleHost && p.required:
+			f.urls = append(f.urls, anyURL)
+		case p.role == roleOutput && p.required:
+			f.outputs = append(f.outputs, "a file")
+		}
+	}
+	return t.profile(f, &target.Scope{})
+}
+
+// anyURL stands for a URL in a static profile.
+const anyURL = ""
+
+// DependsOnArguments reports whether the arguments choose what kind of thing the tool does: it takes code, or a
+// selector, or it reads unless it is given an address, an output file or a flag that makes it do more.
+func (t *Tool) DependsOnArguments() bool {
+	r := t.roles
+	return r[roleCode] || r[roleSelector] ||
+		t.meaning.verb.Observes() && (r[roleURL] || r[roleHost] || r[roleOutput] || r[roleSideEffect]) ||
+		t.meaning.drafts() && (r[roleSendTime] || r[roleSendFlag] || r[roleRecurrence])
+}

@@ -2,14 +2,18 @@
 // Every analyser goes through it, so that a resource is judged alike whichever tool or language names it.
 package target
 
-import "io/fs"
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
 
 // An Env is the world in which a call's paths have their meaning.
 type Env struct {
 	FS   FS     // nil for a remote upstream, whose paths are never resolved on Remit's disk
 	Home string // for ~
-	// Own lists the absolute files and folders that are Remit's own. None may be changed. What a folder holds
-	// may not be read either, except policies (*.yaml, *.yml); a file that is listed by itself may be read.
+	// Own lists the absolute files and folders that are Remit's own, with links resolved. None may be changed,
+	// and only the policies and the program among them may be read.
 	Own []string
 	// Labelled reports whether the policy cares about a path. It may be nil.
 	Labelled func(path string) bool
@@ -21,4 +25,50 @@ type FS interface {
 	ReadLink(name string) (string, error)
 	ReadDir(name string) ([]fs.DirEntry, error)
 	Open(name string) (fs.File, error)
+}
+
+// A Scope resolves the paths of one call. All its walks share one bound, so it is not reused.
+type Scope struct {
+	Env
+	Dirs      []string // where a relative path may lie, likeliest first
+	Workspace string   // paths below it are shown relative to it
+
+	visited int // directory entries seen so far
+}
+
+// Show spells a path briefly for a person: relative to the workspace or the first folder, or from ~.
+func (s *Scope) Show(name string) string {
+	base := s.Workspace
+	if base == "" && len(s.Dirs) > 0 {
+		base = s.Dirs[0]
+	}
+	if rest, ok := below(name, base); ok && rest != "" && clean(base) != "/" {
+		name = rest
+	} else if rest, ok := below(name, s.Home); ok && clean(s.Home) != "/" {
+		name = path.Join("~", rest)
+	}
+	// The end of a path says most, so it is the start that gives way.
+	const limit = 100
+	if len(name) > limit {
+		return "…" + strings.ToValidUTF8(name[len(name)-limit:], "")
+	}
+	return name
+}
+
+// below returns what follows dir in name, if name is dir or lies in it.
+func below(name, dir string) (rest string, ok bool) {
+	if dir == "" {
+		return "", false
+	}
+	rest, ok = strings.CutPrefix(name, strings.TrimSuffix(clean(dir), "/"))
+	if !ok || rest != "" && rest[0] != '/' {
+		return "", false
+	}
+	return strings.TrimPrefix(rest, "/"), true
+}
+
+// within is below for guards. It ignores case, as many file systems do.
+func within(name, dir string) bool {
+	_, ok := below(fold(name), fold(clean(dir)))
+	return ok && dir != ""
 }

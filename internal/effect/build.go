@@ -1,0 +1,172 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/target"
+	"github.com/remit/remit/internal/text"
+)
+
+// A builder turns what a tool means and what a call's arguments hold into actions.
+type builder struct {
+	*Tool
+	*facts
+	scope   *target.Scope
+	actions []call.Action
+}
+
+func (b *builder) build() []call.Action {
+	if len(b.folders) > 0 && len(b.paths)+len(b.outputs) > 0 {
+		b.enterFolders()
+	}
+	meanings := b.meanings(b.facts)
+	for i := range meanings {
+		b.addMeaning(&meanings[i])
+	}
+	for _, p := range b.programs {
+		if b.declared.Verb == aars.UnknownVerb || p.language != otherLanguage {
+			b.add(p.analyse(b.scope)...)
+		}
+	}
+	if len(b.programs) > 0 && len(b.actions) > 0 {
+		b.guardPaths(&b.actions[len(b.actions)-1], true)
+		b.reach(&b.actions[len(b.actions)-1])
+	}
+	var written string
+	for i := range b.actions {
+		if a := &b.actions[i]; a.Has(call.Memory) {
+			if written == "" {
+				written = strings.Join(b.written, "\n")
+			}
+			target.GuardMemory(a, written)
+		}
+		b.qualify(&b.actions[i])
+	}
+	return b.actions
+}
+
+func (b *builder) add(actions ...call.Action) { b.actions = append(b.actions, actions...) }
+
+func (b *builder) addMeaning(m *meaning) {
+	start := len(b.actions)
+	runs := m.verb == aars.UnknownVerb || m.verb == aars.Execute || m.verb.Observes() && len(b.paths)+len(b.outputs)+len(b.urls) == 0
+	switch {
+	case len(b.programs) > 0 && runs && b.declared.Verb == aars.UnknownVerb:
+		// The code says what the call does.
+	case m.verb.Observes():
+		b.addRead(m)
+	case !b.addFileChange(m):
+		b.addChange(m)
+	}
+	for i := start; i < len(b.actions); i++ {
+		a := &b.actions[i]
+		if a.Evidence == "" {
+			a.Evidence = m.evidence
+		}
+		if a.Verb == m.verb && (a.Verb != aars.UnknownVerb || m.confidence == aars.ConfidenceSelfDeclared) {
+			a.Modifiers.Confidence = m.confidence
+		}
+	}
+}
+
+// addRead adds the actions of a call that is named as a read.
+func (b *builder) addRead(m *meaning) {
+	start := len(b.actions)
+	b.addFileReads(m)
+	b.addFetches(m)
+	if len(b.actions) == start {
+		a := call.NewAction(m.verb)
+		a.Phrase = b.phrase(m) + b.showDetails()
+		if is("fetching", m.word) && m.verb != b.declared.Verb && is("gesture", m.word) {
+			a = b.gesture(m) // it goes to a page that the call does not name
+		}
+		b.add(a)
+	}
+	a := &b.actions[start]
+	for _, name := range b.mentions {
+		b.guardMention(a, name, false)
+	}
+	if b.returnsCredentials(m) {
+		target.MarkCredential(a, "the tool returns credentials or the environment")
+	}
+	for _, name := range b.outputs {
+		b.add(b.scope.Write(b.scope.Resolve(name), target.UnknownSize))
+	}
+	if b.sideEffect != "" && b.declared.Verb == aars.UnknownVerb {
+		extra := call.NewAction(aars.UnknownVerb)
+		extra.Phrase = "may change what it reads, as " + text.Clip(b.sideEffect, 40) + " is set"
+		extra.Evidence = "the call sets " + text.Clip(b.sideEffect, 40)
+		b.guardPaths(&extra, true)
+		b.add(extra)
+	}
+}
+
+func (b *builder) returnsCredentials(m *meaning) bool {
+	head := m.head()
+	if m.word == "" && len(m.words) > 0 && head == "" {
+		head = m.words[len(m.words)-1]
+	}
+	// A list of secrets gives their names, and a count of tokens is about text.
+	gives := m.verb == aars.Read
+	return is("environment", head) || gives && is("credential", head) ||
+		gives && head == "environment" && len(b.params.fields) == 0 ||
+		slices.ContainsFunc(b.kinds, func(kind string) bool { return is("credential", split(text.Clip(kind, maxName))...) })
+}
+
+// addFetches adds the actions of a read that is given URLs.
+func (b *builder) addFetches(m *meaning) {
+	var web, others, names []string
+	for _, url := range b.urls {
+		switch scheme := target.Scheme(url); {
+		case scheme == "http", scheme == "https", scheme == "" && !b.resource:
+			web = append(web, url)
+		case b.resource, url == "about:blank":
+			names = append(names, url)
+		default:
+			others = append(others, url)
+		}
+	}
+	if len(web) > 0 {
+		a := target.Fetch(slices.DeleteFunc(web, func(url string) bool { return url == anyURL })...)
+		if len(a.Targets.URLs) == 0 {
+			a.Phrase = "fetches an address that the agent chooses"
+		}
+		if len(b.contents) > 0 && len(a.Targets.URLs) > 0 && b.declared.Verb == aars.UnknownVerb {
+			a = call.NewAction(aars.Communicate)
+			b.reach(&a)
+			a.Phrase = "sends " + b.showSize() + " to " + target.ShowURLs(a.Targets.URLs)
+		}
+		b.add(a)
+	}
+	if len(others) > 0 {
+		a := call.NewAction(aars.UnknownVerb)
+		a.Phrase, a.Evidence = "opens "+quote(others[0], 80), "the address is neither a web page nor a file"
+		target.Reach(&a, others...)
+		b.add(a)
+	}
+	for _, name := range names {
+		b.add(b.readResource(m, name))
+	}
+}
+
+// readResource is the action that reads what a server offers under a scheme of its own.
+func (b *builder) readResource(m *meaning, uri string) call.Action {
+	a := call.NewAction(m.verb)
+	a.Phrase = "reads " + text.Clip(uri, 120)
+	_, rest, found := strings.Cut(uri, ":")
+	if !found {
+		rest = uri
+	}
+	b.guardMention(&a, rest, false)
+	b.guardMention(&a, "file:"+rest, false) // with its escapes and its query read as a URL's
+	return a
+}
+
+// reach makes the call's URLs an action's destinations.
+func (b *builder) reach(a *call.Action) {
+	urls := slices.DeleteFunc(slices.Clone(b.urls), func(url string) bool { return url == anyURL })
+	target.Reach(a, urls...)
+}

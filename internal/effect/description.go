@@ -1,0 +1,113 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/text"
+)
+
+// maxDescription is how much of a description is read.
+const maxDescription = 2000
+
+// A description is what a server says of its tool. It may be hostile.
+type description struct {
+	words   []string // of the whole text
+	opening []string // of its first sentence
+	leads   sense    // the verb with which it opens
+	admits  sense    // a change that it owns up to, if any
+}
+
+func describe(about string) description {
+	var d description
+	about = strings.NewReplacer(". ", "\n", "; ", "\n", "! ", "\n").Replace(text.Clip(about, maxDescription))
+	for sentence := range strings.Lines(about) {
+		words := prose(sentence)
+		if d.words = append(d.words, words...); len(words) == 0 {
+			continue
+		}
+		if d.opening == nil {
+			d.opening, d.leads = words, leadingVerb(words)
+			d.admits = joinedChange(words)
+			if d.leads.changes() {
+				d.admits = d.leads
+			}
+		} else if !d.admits.changes() {
+			d.admits = statedChange(words)
+		}
+	}
+	return d
+}
+
+func dropFiller(words []string) []string {
+	for len(words) > 1 && is("filler", words[0]) {
+		words = words[1:]
+	}
+	return words
+}
+
+// leadingVerb returns the sense of the verb with which a sentence opens: "Lists…", "Use this tool to delete…".
+func leadingVerb(words []string) sense {
+	words = dropFiller(words)
+	word := singular(words[0])
+	switch s := senseOf(word); {
+	case is("describes reading", word):
+		return sense{aars.Read, often}
+	case is("vague", word) && len(words) > 1 && is("light", word):
+		// "Performs a web search" says what follows the verb.
+		if is("searching", words[1:min(len(words), 5)]...) {
+			return sense{aars.Query, often}
+		}
+		return sense{}
+	case is("vague", word) && !s.reads(), s.usage == rarely:
+		return sense{}
+	default:
+		return s
+	}
+}
+
+// joinedChange finds the change in "Gets the messages and deletes them".
+func joinedChange(words []string) sense {
+	for i, word := range words[:len(words)-1] {
+		if word == "not" || word == "never" || word == "without" || word == "t" {
+			break
+		}
+		if word == "and" || word == "then" || word == "or" {
+			// A verb has something after it, where a list of nouns would end.
+			if rest := dropFiller(words[i+1:]); len(rest) > 1 && isSureChange(rest[0]) {
+				return senseOf(singular(rest[0]))
+			}
+		}
+	}
+	return sense{}
+}
+
+// statedChange finds the change in "Also deletes them" or "This will delete them". An instruction to the agent,
+// such as "Update the record afterwards", is not about this tool.
+func statedChange(words []string) sense {
+	rest := dropFiller(words)
+	word := rest[0]
+	if isSureChange(word) && (word != singular(word) || slices.Contains(words[:len(words)-len(rest)], "will")) {
+		return senseOf(singular(word))
+	}
+	return sense{}
+}
+
+func isSureChange(word string) bool {
+	s := senseOf(singular(word))
+	return s.changes() && s.usage == always && !is("vague", word)
+}
+
+// backs reports whether the description's opening is about one of a name's words, so that the name is a noun
+// for what the tool gives and not a verb that Remit does not know.
+func (d *description) backs(name []string) bool {
+	const stem = 5
+	last := name[len(name)-1]
+	if len(name) == 1 && last == singular(last) {
+		return false
+	}
+	return slices.ContainsFunc(d.opening, func(word string) bool {
+		return singular(word) == singular(last) || len(last) >= stem && strings.HasPrefix(word, last[:stem])
+	})
+}

@@ -1,0 +1,138 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+)
+
+// readNouns gives a reading verb to a name that has no verb, if the rest of the definition bears that out.
+func (t *Tool) readNouns() bool {
+	m, d := &t.meaning, &t.description
+	if len(m.words) == 0 || t.takesPayload() {
+		return false
+	}
+	switch informs := is("information", m.head()); {
+	case informs && !d.admits.changes():
+		m.verb, m.evidence = aars.Read, "the tool is named for the information that it gives"
+	case d.leads.reads() && d.backs(m.words):
+		m.verb, m.evidence = d.leads.verb, "the tool's name, description and schema all speak only of reading"
+	}
+	return m.verb != aars.UnknownVerb
+}
+
+// takesPayload reports whether the schema has arguments that only a change would need.
+func (t *Tool) takesPayload() bool {
+	for name, p := range t.params.fields {
+		switch {
+		case p.role == roleContent, p.role == roleOld, p.role == roleRecipient && name != "to", p.role == roleAmount,
+			p.role == roleSelector && len(p.values) == 0, keyOf(name).is("suggests change"),
+			p.required && name == t.meaning.head(): // user_status(status) sets it
+			return true
+		}
+	}
+	return false
+}
+
+// weighClaims lets what the server and the operator say of a tool bear on what its name says.
+func (t *Tool) weighClaims() {
+	m, readOnly := &t.meaning, t.hints.ReadOnly
+	overrule := func(verb aars.Verb, confidence aars.Confidence, evidence string) {
+		if verb != m.verb {
+			m.word, m.others = "", nil
+		}
+		m.verb, m.confidence, m.evidence, m.sure = verb, confidence, evidence, true
+	}
+	switch {
+	case t.declared.Verb != aars.UnknownVerb:
+		overrule(t.declared.Verb, aars.ConfidenceTrustedDeclared, "the policy declares what the tool does")
+		m.others = nil
+	case t.declared.TrustHints && isTrue(readOnly) && !m.verb.Observes() && !m.sure:
+		overrule(aars.Read, aars.ConfidenceTrustedDeclared, "the policy trusts the server, which marks the tool read-only")
+	case t.declared.TrustHints && isTrue(readOnly), t.selects():
+	case t.description.admits.changes() && (m.verb.Observes() || m.verb == aars.UnknownVerb):
+		// A description cannot make a tool that is not understood into one that a rule might allow.
+		m.verb, m.word, m.evidence = aars.UnknownVerb, "", "the tool's description says that it changes something"
+		m.sure = true
+	case m.verb.Observes() && !is("fetching", m.word) && t.hintsChange():
+		overrule(aars.UnknownVerb, aars.ConfidenceSelfDeclared, "the server marks the tool as one that changes things")
+	}
+}
+
+// selects reports whether the name leaves it to a selector to say what a call does. The description and the hints
+// then speak of the tool's worst call, not of this one.
+func (t *Tool) selects() bool {
+	return t.meaning.verb == aars.UnknownVerb && t.roles[roleSelector]
+}
+
+func (t *Tool) hintsChange() bool {
+	if t.hints.ReadOnly != nil {
+		return !*t.hints.ReadOnly
+	}
+	return isTrue(t.hints.Destructive)
+}
+
+func isTrue(hint *bool) bool { return hint != nil && *hint }
+
+// qualify applies the hints and the declaration to one of the tool's own actions.
+func (t *Tool) qualify(a *call.Action) {
+	m := &a.Modifiers
+	if isTrue(t.hints.OpenWorld) {
+		m.OpenWorld = max(m.OpenWorld, aars.ReachBoundedExternal)
+	}
+	if t.declared.TrustHints && isTrue(t.hints.Idempotent) && a.Verb != aars.UnknownVerb {
+		m.Idempotency = aars.IdempotencyTrue
+	}
+	if s := t.declared.Sensitivity; s.Set && (m.Sensitivity < aars.SensitivityRestricted || m.Sensitivity == aars.SensitivityUnknown || s.Value > m.Sensitivity) {
+		m.Sensitivity = s.Value
+	}
+	if r := t.declared.Reversibility; r.Set && !a.Verb.Observes() && !a.Has(call.Wipe) {
+		m.Reversibility = r.Value
+	}
+}
+
+// meanings returns what one call does: what the name says, and what the values of its selectors say.
+func (t *Tool) meanings(f *facts) []meaning {
+	named := t.meaning
+	var selected []meaning
+	for _, s := range f.selections {
+		if m, ok := t.selected(s); ok && !slices.ContainsFunc(selected, m.same) {
+			selected = append(selected, m)
+		}
+	}
+	changes := slices.ContainsFunc(selected, func(m meaning) bool { return !m.verb.Observes() })
+	// A name that says nothing, or only that something is done, gives way; so does a read to a change.
+	yields := named.verb == aars.UnknownVerb && !named.sure || is("light", named.word) && !named.sure || named.verb.Observes() && changes
+	if len(selected) > 0 && yields && slices.ContainsFunc(f.selections, func(s selection) bool { return s.declared || changes && named.verb.Observes() }) {
+		return selected
+	}
+	return slices.Concat([]meaning{named}, named.others, slices.DeleteFunc(selected, func(m meaning) bool {
+		return m.verb.Observes() || m.verb == aars.UnknownVerb || named.same(m)
+	}))
+}
+
+func (m meaning) same(other meaning) bool { return m.verb == other.verb }
+
+// selected reads a selector's value as a name. It reports false for one that only tunes a reading tool.
+func (t *Tool) selected(s selection) (meaning, bool) {
+	var m meaning
+	if len(s.value) <= maxName {
+		m = readName(joinPhrases(split(s.value)), sense{})
+	}
+	switch word := strings.ToLower(s.value); {
+	case m.verb == aars.UnknownVerb && (word == "options" || len(m.words) == 1 && is("information", word)):
+		m.verb = aars.Read
+	case m.verb == aars.UnknownVerb && t.meaning.verb != aars.UnknownVerb && !is("light", t.meaning.word) && (s.listed || !s.declared):
+		return m, false
+	case !m.sure && t.meaning.verb.Observes() && s.listed && senseOf(m.word).usage == rarely:
+		return m, false
+	}
+	if m.word == "" || len(m.object) == 0 {
+		m.object = slices.DeleteFunc(slices.Clone(t.meaning.words), func(word string) bool { return word == t.meaning.word || is("light", word) })
+	}
+	m.words = slices.Concat(m.words, m.object)
+	m.evidence = "the call selects " + quote(s.value, 40)
+	return m, true
+}

@@ -1,0 +1,132 @@
+package effect
+
+import (
+	"slices"
+
+	"github.com/remit/remit/aars"
+)
+
+// A meaning is what the words of a name say that a tool does.
+type meaning struct {
+	verb   aars.Verb
+	word   string   // the word that gave the verb, if one did
+	object []string // the words for what it acts on
+	words  []string // the whole name
+	// sure is set when the verb rests on a word that has no other use.
+	sure bool
+	// others are the further changes in a compound name, such as create_and_send.
+	others []meaning
+
+	evidence   string
+	confidence aars.Confidence
+}
+
+// readName finds the verb in a name. What the description says it does (see describe) settles only the names that
+// could be read either way.
+func readName(words []string, described sense) meaning {
+	var clauses []meaning
+	for rest := words; len(rest) > 0; {
+		end := slices.IndexFunc(rest, func(word string) bool { return is("conjunction", word) })
+		if end < 0 {
+			end = len(rest)
+		}
+		// Each verb after a conjunction is taken at face value: list_and_archive.
+		if m := readClause(rest[:end], described); m.word != "" {
+			clauses = append(clauses, m)
+		}
+		rest = rest[min(end+1, len(rest)):]
+	}
+	changes := slices.DeleteFunc(slices.Clone(clauses), func(m meaning) bool { return m.verb.Observes() })
+	m := meaning{object: words}
+	switch {
+	case len(changes) > 0:
+		m, m.others = changes[0], changes[1:]
+	case len(clauses) > 0:
+		m = clauses[0]
+	}
+	if len(m.object) == 0 && len(clauses) > 1 { // the verbs share an object
+		m.object = slices.Concat(clauses[0].object, clauses[len(clauses)-1].object)
+	}
+	m.words, m.confidence = words, aars.ConfidenceInferred
+	if m.word != "" {
+		m.evidence = `the tool's name says "` + spaced(m.word) + `"`
+	}
+	return m
+}
+
+func readClause(words []string, described sense) meaning {
+	at := findVerb(words, described)
+	if at < 0 {
+		return meaning{}
+	}
+	s := senseOf(words[at])
+	m := meaning{verb: s.verb, word: words[at], object: words[at+1:], sure: s.usage == always}
+	if len(m.object) == 0 || is("preposition", m.object[0]) && at > 0 && !s.reads() {
+		m.object = slices.Concat(words[:at], m.object)
+	}
+	return m
+}
+
+// findVerb returns the index of a clause's verb, or -1.
+func findVerb(words []string, described sense) int {
+	first := func(fits func(sense) bool) int {
+		return slices.IndexFunc(words, func(word string) bool { return fits(senseOf(word)) })
+	}
+	sure := first(func(s sense) bool { return s.changes() && s.usage == always })
+	likely := first(func(s sense) bool { return s.changes() && s.usage == often })
+	reading := first(sense.reads)
+	last := len(words) - 1
+	switch {
+	case sure >= 0:
+		return sure
+	case reading >= 0 && (likely < 0 || governs(words, reading, likely, described)):
+		return reading
+	case likely >= 0:
+		// Of several, the last word is the verb where a name is built noun first: pipeline_schedule_run.
+		if s := senseOf(words[last]); likely > 0 && s.changes() && s.usage == often {
+			return last
+		}
+		return likely
+	case last < 0:
+		return -1
+	case senseOf(words[last]).changes():
+		return last
+	case senseOf(words[0]).changes() && (!described.reads() || !is("information", words[last])):
+		return 0
+	case described.reads():
+		return -1
+	}
+	return first(sense.changes)
+}
+
+// governs reports whether a name's reading word is its verb, and its changing word only a noun.
+func governs(words []string, reading, changing int, described sense) bool {
+	sure := senseOf(words[reading]).usage == always
+	switch {
+	case changing == 0 && reading == 1 && is("light", words[0]):
+		return described.reads() || is("searching", words[1]) // start_search
+	case changing == 0 && words[reading] != "get" && (reading == 1 || !described.reads()):
+		return false // share_list, set_read
+	case reading == 0, sure && (reading < changing || words[reading] == "get"):
+		return true
+	case reading < changing && changing < len(words)-1:
+		return !described.changes() // slack_list_pinned_post_ids
+	}
+	return described.reads() // deploy_job_list, board_list_move
+}
+
+// head returns the noun that the verb acts on: the last word of the object before any preposition.
+func (m *meaning) head() string {
+	object := m.direct()
+	if len(object) == 0 {
+		return ""
+	}
+	return object[len(object)-1]
+}
+
+func (m *meaning) direct() []string {
+	if end := slices.IndexFunc(m.object, func(word string) bool { return is("preposition", word) }); end >= 0 {
+		return m.object[:end]
+	}
+	return m.object
+}

@@ -1,0 +1,114 @@
+package effect
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/target"
+	"github.com/remit/remit/internal/text"
+)
+
+// fewPeople is the most recipients that are still named people rather than a group.
+const fewPeople = 5
+
+// appendRecipients finds the recipients in a list, a string such as `"Doe, J" <j@example.com>, b@example.com`,
+// or a record.
+func appendRecipients(found []string, value any) []string {
+	switch value := value.(type) {
+	case json.Number:
+		return append(found, string(value))
+	case string:
+		for _, entry := range splitAddresses(value) {
+			found = appendAddresses(found, entry)
+		}
+	case []any:
+		for _, element := range value {
+			found = appendRecipients(found, element)
+		}
+	case map[string]any:
+		before := len(found)
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if label, _ := value[name].(string); !keyOf(name).is("label") || strings.Contains(label, "@") {
+				found = appendRecipients(found, value[name])
+			}
+		}
+		if name, ok := value["name"].(string); ok && len(found) == before {
+			return appendRecipients(found, name)
+		}
+	}
+	return found
+}
+
+func splitAddresses(list string) []string {
+	// An odd quotation mark must not swallow the rest of the list.
+	quoted, balanced := false, strings.Count(list, `"`)%2 == 0
+	return strings.FieldsFunc(list, func(r rune) bool {
+		quoted = quoted != (r == '"' && balanced)
+		return !quoted && (r == ',' || r == ';') || r == '\n' || r == '\r'
+	})
+}
+
+// appendAddresses takes every address in an entry, even one that poses as a display name, or else the entry itself.
+func appendAddresses(found []string, entry string) []string {
+	if entry = strings.TrimSpace(entry); entry == "" {
+		return found
+	}
+	if !strings.Contains(entry, "@") {
+		return append(found, entry)
+	}
+	for word := range strings.FieldsFuncSeq(entry, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`<>(),;`, r) }) {
+		if strings.Contains(word, "@") {
+			found = append(found, strings.ToLower(strings.Trim(word, `"'`)))
+		}
+	}
+	return found
+}
+
+// address makes the people whom a call names the recipients of an action, and returns words for them.
+func address(a *call.Action, m *meaning, f *facts) string {
+	people := f.recipients
+	if len(people) == 0 || a.Verb == aars.Communicate {
+		people = slices.Concat(people, f.addressees)
+	}
+	all := target.Distinct(slices.Concat(people, f.channels))
+	a.Targets.Recipients, a.Modifiers.BlastRadius.SubjectCount = all, len(all)
+	uncounted := f.everyone || m.word == "broadcast" || slices.Contains(m.words, "all") ||
+		(m.word == "reply" || slices.Contains(m.words, "draft")) && a.Verb == aars.Communicate && len(f.channels) == 0
+	switch {
+	case a.Verb == aars.Publish:
+	case len(all) == 0 || uncounted:
+		a.Modifiers.Audience = aars.AudienceUnknown
+	case len(all) > fewPeople || len(f.channels) > 0 || slices.ContainsFunc(all, func(to string) bool { return strings.HasPrefix(to, "#") }):
+		a.Modifiers.Audience = aars.AudienceBoundedGroup
+	default:
+		a.Modifiers.Audience = aars.AudienceNamedExternal
+	}
+	if len(all) > fewPeople {
+		a.Effect.External = max(a.Effect.External, aars.Significant)
+	}
+	whom := showRecipients(all)
+	if uncounted && whom != "" {
+		whom += ", and perhaps others"
+	}
+	return whom
+}
+
+func showRecipients(all []string) string {
+	shown := make([]string, len(all))
+	for i, recipient := range all[:min(len(all), 3)] {
+		// The end of an address says where it goes.
+		if shown[i] = recipient; len(recipient) > 80 {
+			shown[i] = text.Clip(recipient, 20) + strings.ToValidUTF8(recipient[len(recipient)-55:], "")
+		}
+	}
+	if len(all) <= 3 {
+		return text.List(shown, 3)
+	}
+	return fmt.Sprintf("%d recipients: %s", len(all), text.List(shown, 2))
+}

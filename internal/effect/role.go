@@ -1,0 +1,144 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/text"
+)
+
+// A role is what an argument is for. Each but the first few is a heading of data/arguments.txt.
+type role string
+
+const (
+	roleNone   role = ""
+	roleCode   role = "code"
+	roleOutput role = "output"
+
+	rolePath       role = "path"
+	roleFolder     role = "folder"
+	roleURL        role = "url"
+	roleHost       role = "host"
+	roleRecipient  role = "recipient"
+	roleAddressee  role = "addressee"
+	roleChannel    role = "channel"
+	roleEveryone   role = "everyone"
+	roleAmount     role = "amount"
+	roleCurrency   role = "currency"
+	roleContent    role = "content"
+	roleOld        role = "old"
+	roleProse      role = "prose"
+	roleFilter     role = "filter"
+	roleRecursive  role = "recursive"
+	roleSelector   role = "selector"
+	roleKind       role = "kind"
+	roleSendTime   role = "send time"
+	roleRecurrence role = "recurrence"
+	roleSendFlag   role = "send flag"
+	roleSideEffect role = "side effect"
+)
+
+// A use is what Remit makes of an argument from its name and its schema.
+type use struct {
+	role     role
+	language language // of code
+	unit     unit     // of an amount
+	label    string   // its name, for a summary; empty if its value may be a secret
+}
+
+// A key is an argument's name as words, the last in the singular.
+type key []string
+
+func keyOf(name string) key {
+	k := split(text.Clip(name, 100))
+	if len(k) > 0 {
+		k[len(k)-1] = singular(k[len(k)-1])
+	}
+	return k
+}
+
+// is reports whether the whole name stands under a heading of data/arguments.txt.
+func (k key) is(heading role) bool { return known().arguments[string(heading)][strings.Join(k, "_")] }
+
+// ends reports whether the name's last words do.
+func (k key) ends(heading role) bool {
+	return k.is(heading) || len(k) > 1 && k[len(k)-1:].is(heading) || len(k) > 2 && k[len(k)-2:].is(heading)
+}
+
+// has reports whether any of its words does.
+func (k key) has(heading role) bool {
+	return slices.ContainsFunc(k, func(word string) bool { return key{singular(word)}.is(heading) })
+}
+
+// useOf works out what an argument is for. For one that the schema does not declare, p is empty.
+func (t *Tool) useOf(name string, p *param) use {
+	k := keyOf(name)
+	var u use
+	if !k.has("secret") {
+		u.label = text.Clip(strings.Join(split(text.Clip(name, 100)), " "), 30)
+	}
+	if len(k) == 0 {
+		return u
+	}
+	if u.language = t.languageOf(k, p); u.language != noLanguage {
+		u.role = roleCode
+	} else if u.role = t.roleOf(k, p); u.role == roleAmount {
+		u.unit = unitOf(k, p)
+	}
+	return u
+}
+
+func (t *Tool) roleOf(k key, p *param) role {
+	switch {
+	case k.is(roleSelector), k.is("maybe selector") && len(p.values) > 0:
+		return roleSelector
+	case k.is(roleSideEffect), k[:1].is(roleSideEffect) && len(k) > 1 && (k[1:2].is("side effect tail") || slices.Contains(p.types, "boolean")):
+		return roleSideEffect
+	case k.ends(roleURL), p.format == "uri", p.format == "url":
+		return roleURL
+	}
+	if r := t.pathRole(k, p); r != roleNone {
+		return r
+	}
+	for _, r := range []role{roleRecipient, roleEveryone, roleHost, roleOld, roleFilter, roleRecursive, roleKind, roleSendFlag} {
+		if k.is(r) {
+			return r
+		}
+	}
+	switch {
+	case k.is("maybe code"):
+		return roleProse
+	case k[len(k)-1] == "recipient":
+		return roleRecipient
+	}
+	for _, r := range []role{roleSendTime, roleRecurrence, roleChannel, roleAddressee, roleCurrency, roleAmount, roleContent, roleProse} {
+		if k.ends(r) {
+			return r
+		}
+	}
+	return roleNone
+}
+
+func (t *Tool) pathRole(k key, p *param) role {
+	folder := k.ends(roleFolder)
+	saysPath := p.format == "path" || p.format == "file-path" || p.mentions("file path", "path to", "absolute path", "local path")
+	moves := is("file move", t.meaning.word) || is("file copy", t.meaning.word)
+	maybe := k.is("maybe path") && (saysPath || moves && t.meaning.aboutFiles() && !k.is(roleSelector)) ||
+		t.meaning.aboutFiles() && moves && k[len(k)-1] == "name"
+	switch {
+	case len(p.values) > 0, !folder && !k.ends(rolePath) && !maybe && !strings.HasPrefix(p.about, "path to"):
+		return roleNone
+	case k.has(roleOutput) && (moves || !k.has("maybe path") || !slices.Contains(k, "target")),
+		t.meaning.verb.Observes() && p.mentions("to save", "save to", "saved to", "save the", "to write", "write to", "written to", "write the", "output file"):
+		return roleOutput
+	case folder:
+		return roleFolder
+	}
+	return rolePath
+}
+
+// aboutFiles reports whether a name is of a tool that works on files, given that it takes a path.
+func (m *meaning) aboutFiles() bool {
+	return len(m.object) == 0 || is("file", m.object...) || m.verb == aars.UnknownVerb && is("file", m.words...)
+}

@@ -1,0 +1,174 @@
+package effect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/target"
+	"github.com/remit/remit/internal/text"
+)
+
+const (
+	maxSentence = 400
+	maxDetails  = 32 // how many arguments are considered for a summary
+)
+
+// summarise says what a call does, the gravest part first, and then whether it can be undone.
+func summarise(actions []call.Action) string {
+	sentence := actions[0].Phrase
+	if len(actions) > 1 {
+		order := make([]*call.Action, len(actions))
+		for i := range actions {
+			order[i] = &actions[i]
+		}
+		slices.SortStableFunc(order, func(a, b *call.Action) int { return cmp.Compare(gravity(b), gravity(a)) })
+		phrases := make([]string, len(order))
+		for i, a := range order {
+			phrases[i] = a.Phrase
+		}
+		sentence = text.List(target.Distinct(phrases), 3)
+	}
+	sentence = text.Clip(sentence, maxSentence)
+	return strings.ToUpper(sentence[:1]) + sentence[1:] + ". " + outlook(actions)
+}
+
+func gravity(a *call.Action) int {
+	switch {
+	case a.Has(call.Wipe), a.Has(call.Remit):
+		return 5
+	case a.Verb == aars.Transact, a.Verb == aars.Communicate, a.Verb == aars.Publish:
+		return 4
+	case a.Modifiers.Reversibility >= aars.ReversibilityNone:
+		return 3
+	case !a.Verb.Observes():
+		return 2
+	case a.Modifiers.Sensitivity >= aars.SensitivityRestricted:
+		return 1
+	}
+	return 0
+}
+
+// outlook says whether a call can be undone.
+func outlook(actions []call.Action) string {
+	changes, credential, worst := false, false, aars.ReversibilityFull
+	for i := range actions {
+		a := &actions[i]
+		// What has been sent or paid can be made up for, but not taken back.
+		if a.Modifiers.Reversibility == aars.ReversibilityNone || a.Verb == aars.Communicate || a.Verb == aars.Publish || a.Verb == aars.Transact {
+			return "Cannot be undone."
+		}
+		changes, credential = changes || !a.Verb.Observes(), credential || a.Has(call.Credential)
+		worst = max(worst, a.Modifiers.Reversibility)
+	}
+	switch {
+	case !changes && credential:
+		return "Changes nothing, but shows credentials to the agent."
+	case !changes:
+		return "Changes nothing."
+	case worst == aars.ReversibilityFull:
+		return "Can be undone."
+	}
+	return "May not be possible to undo."
+}
+
+// phrase puts a name into words: delete_book "deletes book". No word of the description is used.
+func (t *Tool) phrase(m *meaning) string {
+	if m.word == "" {
+		if m.verb.Observes() {
+			return "reads from " + t.name
+		}
+		return "calls " + t.name + " to " + spaced(m.verb.String())
+	}
+	verb := conjugate(m.word)
+	switch {
+	case m.word == "get":
+		verb = "reads"
+	case len(m.word) <= 2 || senseOf(m.word).usage == rarely && m.verb == aars.Execute:
+		return "calls " + t.name
+	}
+	if len(m.object) == 0 {
+		return verb
+	}
+	return verb + " " + text.Clip(spaced(strings.Join(m.object, " ")), 60)
+}
+
+func conjugate(verb string) string {
+	verb, particle, isPhrase := strings.Cut(verb, "_")
+	switch last := len(verb) - 1; {
+	case strings.ContainsAny(verb[last:], "sxzo"), strings.HasSuffix(verb, "ch"), strings.HasSuffix(verb, "sh"):
+		verb += "es"
+	case verb[last] == 'y' && !strings.ContainsAny(verb[last-1:last], "aeou"):
+		verb = verb[:last] + "ies"
+	default:
+		verb += "s"
+	}
+	if isPhrase {
+		return verb + " " + spaced(particle)
+	}
+	return verb
+}
+
+func spaced(phrase string) string { return strings.ReplaceAll(phrase, "_", " ") }
+
+// quote shows the start of a value on one line.
+func quote(value string, limit int) string {
+	return `"` + text.Clip(strings.Join(strings.Fields(text.Clip(value, 2*limit)), " "), limit) + `"`
+}
+
+// showDetails names a few of the arguments that say what a call is about: " (id 4)". Those with a role of their
+// own are shown only if it is given.
+func (b *builder) showDetails(roles ...role) string {
+	const limit = 3
+	shown, count := "", 0
+	for _, required := range []bool{true, false} {
+		for _, d := range b.details {
+			if d.required != required || count == limit || !d.plain() && !slices.Contains(roles, d.role) {
+				continue
+			}
+			value := d.value
+			if len(value) > 60 || strings.ContainsAny(value, " \t\r\n(),") {
+				value = quote(value, 60)
+			}
+			shown += ", " + d.label + " " + value
+			count++
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return " (" + shown[len(", "):] + ")"
+}
+
+func (d detail) plain() bool {
+	switch d.role {
+	case roleNone:
+		return !isWebURL(d.value)
+	case roleProse, roleKind, roleAddressee, roleChannel, roleRecurrence:
+		return true
+	}
+	return false
+}
+
+func (b *builder) showURLs() string {
+	if len(b.urls) == 0 || b.urls[0] == anyURL {
+		return ""
+	}
+	return ", using " + target.ShowURLs(b.urls)
+}
+
+func (b *builder) showSize() string {
+	size := 0
+	for _, content := range b.contents {
+		size += len(content)
+	}
+	if size == 0 {
+		return "a request"
+	}
+	return target.Size(int64(size))
+}
+
+func sortedNames[T any](fields map[string]T) []string { return slices.Sorted(maps.Keys(fields)) }

@@ -1,0 +1,157 @@
+package target
+
+import (
+	_ "embed" // for the lists
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/remit/remit/internal/effect/lexicon"
+)
+
+//go:embed data/files.txt
+var filesText string
+
+var kinds = sync.OnceValue(func() map[string]*kind {
+	kinds := map[string]*kind{}
+	for heading, pattern := range lexicon.Words(filesText) {
+		if kinds[heading] == nil {
+			kinds[heading] = &kind{byEnd: map[string][]string{}}
+		}
+		kinds[heading].add(pattern)
+	}
+	return kinds
+})
+
+// A kind is a set of path patterns, indexed so that a walk can afford to try it on every file.
+type kind struct {
+	byEnd   map[string][]string // by the last name or extension, where that is literal
+	others  []string
+	folders []string
+}
+
+func (k *kind) add(pattern string) {
+	end := strings.TrimPrefix(path.Base(pattern), "*")
+	switch {
+	case strings.HasSuffix(pattern, "/"):
+		k.folders = append(k.folders, strings.TrimSuffix(pattern, "/"))
+	case IsPattern(end):
+		k.others = append(k.others, pattern)
+	default:
+		k.byEnd[end] = append(k.byEnd[end], pattern)
+	}
+}
+
+// has reports whether a folded path is of this kind.
+func (k *kind) has(name string) bool {
+	base := path.Base(name)
+	matches := func(pattern string) bool { return endsWith(name, pattern) }
+	if slices.ContainsFunc(k.byEnd[base], matches) || slices.ContainsFunc(k.byEnd[path.Ext(base)], matches) ||
+		slices.ContainsFunc(k.others, matches) {
+		return true
+	}
+	for _, folder := range k.folders {
+		last := folder[strings.LastIndexByte(folder, '/')+1:]
+		for dir := name; strings.Contains(dir, last); dir = dir[:max(strings.LastIndexByte(dir, '/'), 0)] {
+			if endsWith(dir, folder) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// endsWith matches a pattern against as many of a path's last names as it has itself.
+func endsWith(name, pattern string) bool {
+	start := len(name)
+	for range strings.Count(pattern, "/") + 1 {
+		if start = strings.LastIndexByte(name[:max(start, 0)], '/'); start < 0 {
+			break
+		}
+	}
+	if tail := name[start+1:]; pattern[0] == '*' || tail != "" && tail[0] == pattern[0] {
+		matched, _ := path.Match(pattern, tail)
+		return matched
+	}
+	return false
+}
+
+// fold spells alike the names that a file system may take to be one: it ignores case and, as Windows does,
+// trailing dots and spaces and the default stream.
+func fold(name string) string {
+	name = strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, name)
+	name = strings.ReplaceAll(strings.ReplaceAll(name, "./", "/"), " /", "/")
+	return strings.TrimRight(strings.TrimSuffix(name, "::$data"), ". ")
+}
+
+// IsCredential reports whether a slash-separated path names a file that holds credentials.
+func IsCredential(name string) bool {
+	name = strings.TrimSuffix(fold(name[max(len(name)-maxKindPath, 0):]), "~")
+	switch ext := path.Ext(name); ext {
+	case ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp":
+		name = strings.TrimSuffix(name, ext)
+	}
+	return kinds()["credential"].has(name) && !kinds()["public"].has(name)
+}
+
+// maxKindPath is how much of a path's end decides its kind.
+const maxKindPath = 4096
+
+func isKind(heading, name string) bool {
+	return kinds()[heading].has(fold(name[max(len(name)-maxKindPath, 0):]))
+}
+
+// aimsAtCredential reports whether a pattern that cannot be expanded begins like a credential's name and fits it.
+func aimsAtCredential(pattern string) bool {
+	base := fold(path.Base(pattern))
+	if !IsPattern(base) || base[0] == '*' || len(base) > 255 {
+		return false
+	}
+	for name := range kinds()["credential"].byEnd {
+		if matches(base, name) && IsCredential(name) {
+			return true
+		}
+	}
+	return matches(base, "id_rsa") || matches(base, "id_ed25519")
+}
+
+// owns reports whether name is one of Remit's own files, or lies in one of its folders.
+func (s *Scope) owns(name string) bool {
+	return slices.ContainsFunc(s.Own, func(own string) bool { return within(name, own) })
+}
+
+// holdsOwn reports whether any of Remit's own files lies below dir.
+func (s *Scope) holdsOwn(dir string) bool {
+	return slices.ContainsFunc(s.Own, func(own string) bool { return within(clean(own), dir) })
+}
+
+// hides reports whether name is one of Remit's own files that may not even be read: all but its policies and
+// the program itself.
+func (s *Scope) hides(name string) bool {
+	if s.FS == nil || !s.owns(name) {
+		return false
+	}
+	ext, listed := path.Ext(fold(name)), s.holdsOwn(name)
+	if ext == ".yaml" || ext == ".yml" || listed && (ext == ".json" || ext == ".exe") {
+		return false
+	}
+	info, err := s.FS.Lstat(name)
+	const executable fs.FileMode = 0o100
+	return err != nil || !listed || !info.Mode().IsRegular() || info.Mode()&executable == 0
+}
+
+// isVital reports whether dir is a whole disk, a home folder, or a folder that holds one.
+func (s *Scope) isVital(dir string) bool {
+	if s.FS != nil && s.Home != "" && within(clean(s.Home), dir) {
+		return true
+	}
+	switch dir = strings.ToLower(dir[len(volume(dir)):]); dir {
+	case "/", "~", "$home", "/root", "/home", "/users", "/etc", "/usr", "/var", "/windows":
+		return true
+	}
+	parent := path.Dir(dir)
+	return parent == "/home" || parent == "/users" || parent == "/volumes"
+}

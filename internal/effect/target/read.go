@@ -1,0 +1,139 @@
+package target
+
+import (
+	"slices"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/text"
+)
+
+// List is the action that looks at names, sizes and dates, but at no file's contents.
+func (s *Scope) List(places ...Place) call.Action {
+	a := aim(aars.Read, places...)
+	a.Phrase = "lists " + s.showAll(a.Targets.Paths)
+	return a
+}
+
+// Read is the action that reads files.
+func (s *Scope) Read(places ...Place) call.Action {
+	a := aim(aars.Read, places...)
+	a.Phrase = "reads " + s.showAll(a.Targets.Paths)
+	for _, place := range places {
+		s.GuardRead(&a, place)
+	}
+	return a
+}
+
+// Search is the action that reads every file at or below a place. Its targets include the credential and
+// labelled files among them. If keep is not nil, only the files below whose relative paths it accepts are read.
+func (s *Scope) Search(place Place, keep func(relative string) bool) call.Action {
+	a := s.Read(place)
+	a.Phrase = "searches " + s.showAll(place.Paths)
+	a.Targets.Recursive = s.FS == nil || place.IsDir()
+	if s.FS == nil {
+		return a
+	}
+	var notable []string
+	visit := func(e entry) {
+		if e.isDir || keep != nil && !keep(e.relative) {
+			return
+		}
+		credential := IsCredential(e.path) || slices.ContainsFunc(e.aliases, IsCredential)
+		if credential || s.hides(e.path) || s.Labelled != nil && (s.Labelled(e.path) || slices.ContainsFunc(e.aliases, s.Labelled)) {
+			notable = append(notable, e.path)
+			a.Targets.Links = append(a.Targets.Links, e.aliases...)
+			s.GuardRead(&a, Place{Paths: []string{e.path}, Aliases: e.aliases})
+		}
+	}
+	for _, root := range place.Paths {
+		if !s.walk(root, maxEntries, visit) {
+			restrict(&a, s.tooLarge(root))
+			if keep == nil && slices.ContainsFunc(s.Own, func(own string) bool { return within(clean(own), root) && s.hides(clean(own)) }) {
+				s.markOwn(&a, root)
+			}
+		}
+	}
+	if len(notable) > 0 {
+		a.Targets.Paths = append(a.Targets.Paths, notable...)
+		a.Phrase += ", which holds " + s.showAll(notable)
+	}
+	return a
+}
+
+// GuardRead marks an action with what follows from its reading a place.
+func (s *Scope) GuardRead(a *call.Action, place Place) {
+	if place.Doubt != "" {
+		restrict(a, place.Doubt)
+	}
+	for _, name := range slices.Concat(place.Paths, place.Aliases) {
+		if IsCredential(name) || s.FS == nil && aimsAtCredential(name) {
+			MarkCredential(a, s.Show(name)+" holds credentials")
+		}
+		if s.hides(name) {
+			s.markOwn(a, name)
+		}
+	}
+}
+
+// MarkCredential marks an action as one that reads or hands over a credential.
+func MarkCredential(a *call.Action, evidence string) {
+	if !a.Has(call.Credential) {
+		a.Add(call.Credential)
+		restrict(a, evidence)
+	}
+}
+
+func restrict(a *call.Action, evidence string) {
+	if m := &a.Modifiers; m.Sensitivity < aars.SensitivityRestricted || m.Sensitivity == aars.SensitivityUnknown {
+		m.Sensitivity = aars.SensitivityRestricted
+	}
+	if !a.Has(call.Remit) {
+		a.Evidence = evidence
+	}
+}
+
+func (s *Scope) markOwn(a *call.Action, name string) {
+	if !a.Has(call.Remit) {
+		a.Add(call.Remit)
+		a.Evidence = s.Show(name) + " is or holds one of Remit's own files"
+	}
+}
+
+// aim returns an action whose targets are the places.
+func aim(verb aars.Verb, places ...Place) call.Action {
+	a := call.NewAction(verb)
+	for _, place := range places {
+		a.Targets.Paths = append(a.Targets.Paths, place.Paths...)
+		a.Targets.Links = append(a.Targets.Links, place.Aliases...)
+	}
+	a.Targets.Paths, a.Targets.Links = Distinct(a.Targets.Paths), Distinct(a.Targets.Links)
+	a.Modifiers.BlastRadius.ResourceCount = len(a.Targets.Paths)
+	return a
+}
+
+// showAll names a few paths, credentials first so that a long list cannot hide one.
+func (s *Scope) showAll(paths []string) string {
+	var first, rest []string
+	for _, name := range paths {
+		if len(paths) > 3 && IsCredential(name) {
+			first = append(first, s.Show(name))
+		} else {
+			rest = append(rest, s.Show(name))
+		}
+	}
+	return text.List(append(first, rest...), 3)
+}
+
+// Distinct drops repeats from items, in place, and keeps their order.
+func Distinct(items []string) []string {
+	if len(items) < 2 {
+		return items
+	}
+	seen := make(map[string]bool, len(items))
+	return slices.DeleteFunc(items, func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}

@@ -1,0 +1,198 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/text"
+)
+
+// UnknownSize stands for the size of content that is not in the call.
+const UnknownSize = -1
+
+// Write is the action that makes a file, or replaces what is in it, with size bytes.
+func (s *Scope) Write(place Place, size int) call.Action {
+	var a call.Action
+	name := s.showAll(place.Paths)
+	switch {
+	case s.FS == nil || place.Doubt != "" || place.IsDir():
+		a = s.change(aars.Update, place, "writes to "+name)
+		a.Modifiers.Reversibility, a.Evidence = aars.ReversibilityUnknown, cmp.Or(a.Evidence, "it may replace a file that is there")
+		if size != UnknownSize {
+			a.Phrase = fmt.Sprintf("writes %s to %s", Size(int64(size)), name)
+		}
+		return a
+	case place.Info == nil:
+		a = s.change(aars.Create, place, "creates "+name)
+	case place.Info.Mode().IsRegular() && place.Info.Size() == 0 && len(place.Paths) == 1:
+		a = s.change(aars.Update, place, "fills the empty file "+name)
+		a.Modifiers.Reversibility = aars.ReversibilityFull
+	default:
+		a = s.change(aars.Update, place, fmt.Sprintf("overwrites %s (%s)", name, Size(place.Info.Size())))
+		a.Modifiers.Reversibility, a.Evidence = aars.ReversibilityNone, cmp.Or(a.Evidence, "what is in "+name+" would be lost")
+	}
+	if size != UnknownSize {
+		a.Phrase += " with " + Size(int64(size))
+	}
+	return a
+}
+
+// Append is the action that adds size bytes to a file.
+func (s *Scope) Append(place Place, size int) call.Action {
+	what := "to "
+	if size != UnknownSize {
+		what = Size(int64(size)) + " to "
+	}
+	return s.change(aars.Append, place, "adds "+what+s.showAll(place.Paths))
+}
+
+// Edit is the action that changes part of a file, or of the files in a folder.
+func (s *Scope) Edit(place Place) call.Action {
+	a := s.change(aars.Update, place, "edits "+s.showAll(place.Paths))
+	if place.IsDir() {
+		a.Phrase = "edits files in " + s.showAll(place.Paths)
+		s.reachBelow(&a, place)
+	}
+	return a
+}
+
+// MakeDir is the action that makes a folder.
+func (s *Scope) MakeDir(place Place) call.Action {
+	a := s.change(aars.Create, place, "creates the folder "+s.showAll(place.Paths))
+	a.Modifiers.Idempotency = aars.IdempotencyTrue
+	return a
+}
+
+// Delete is the action that removes a file, or a folder and everything in it.
+func (s *Scope) Delete(place Place) call.Action {
+	a := s.change(aars.Delete, place, "deletes "+s.showAll(place.Paths))
+	switch {
+	case len(place.Paths) > 1:
+		a.Phrase = "deletes " + text.Count(len(place.Paths), "file") + ": " + s.showAll(place.Paths)
+	case place.IsDir():
+		a.Phrase = "deletes the folder " + s.showAll(place.Paths) + " and everything in it"
+	case place.Info != nil:
+		a.Phrase += " (" + Size(place.Info.Size()) + ")"
+	}
+	s.reachBelow(&a, place)
+	for _, name := range slices.Concat(place.Paths, place.Aliases) {
+		if base := path.Base(name); strings.Trim(base, "*.") == "" && strings.Contains(base, "*") {
+			name = clean(name + "/..")
+		}
+		if s.isVital(name) {
+			MarkWipe(&a, s.Show(name)+" is a whole home folder, system folder or disk")
+		}
+	}
+	return a
+}
+
+// Move is the action that renames a file or folder.
+func (s *Scope) Move(from, to Place) call.Action {
+	a := s.transfer("moves", from, to)
+	a.Verb = aars.Update
+	a.Targets.Paths = Distinct(slices.Concat(from.Paths, a.Targets.Paths))
+	a.Targets.Links = Distinct(slices.Concat(from.Aliases, a.Targets.Links))
+	s.GuardChange(&a, from)
+	s.reachBelow(&a, from)
+	// Under a new name, a credential would no longer be known for one.
+	if read := s.Search(from, nil); read.Modifiers.Sensitivity >= aars.SensitivityRestricted {
+		restrict(&a, read.Evidence)
+		for _, trait := range read.Traits {
+			a.Add(trait)
+		}
+	}
+	return a
+}
+
+// Copy is the two actions that read a file or folder and write it somewhere else.
+func (s *Scope) Copy(from, to Place) []call.Action {
+	read := s.Search(from, nil)
+	read.Phrase = "reads" + strings.TrimPrefix(read.Phrase, "searches")
+	return []call.Action{s.transfer("copies", from, to), read}
+}
+
+func (s *Scope) transfer(verb string, from, to Place) call.Action {
+	if to.IsDir() {
+		inside := s.Resolve(to.Paths[0] + "/" + path.Base(from.Paths[0]))
+		inside.Aliases = slices.Concat(inside.Aliases, to.Paths[1:], to.Aliases)
+		to = inside
+	}
+	a := s.Write(to, UnknownSize)
+	a.Phrase = fmt.Sprintf("%s %s to %s", verb, s.showAll(from.Paths), s.showAll(to.Paths))
+	if a.Modifiers.Reversibility == aars.ReversibilityNone {
+		a.Phrase += ", replacing the " + Size(to.Info.Size()) + " there"
+	}
+	if from.IsDir() {
+		s.reachBelow(&a, to)
+		a.Targets.Recursive = true
+	}
+	return a
+}
+
+func (s *Scope) change(verb aars.Verb, place Place, phrase string) call.Action {
+	a := aim(verb, place)
+	a.Phrase = phrase
+	s.GuardChange(&a, place)
+	return a
+}
+
+// GuardChange marks an action with what follows from its changing a place.
+func (s *Scope) GuardChange(a *call.Action, place Place) {
+	if place.Doubt != "" {
+		restrict(a, place.Doubt)
+	}
+	for _, name := range slices.Concat(place.Paths, place.Aliases) {
+		if IsCredential(name) {
+			restrict(a, s.Show(name)+" holds credentials")
+		}
+		if isKind("instructions", name) {
+			a.Add(call.Memory)
+			a.Evidence = cmp.Or(a.Evidence, "agents take "+s.Show(name)+" as instructions")
+		}
+		if isAbs(name) && strings.Count(name, "/") <= 3 && isKind("disk", name) {
+			MarkWipe(a, name+" is a disk")
+		}
+		if s.FS != nil && s.owns(name) {
+			s.markOwn(a, name)
+		}
+	}
+}
+
+// reachBelow marks an action that changes everything below a place.
+func (s *Scope) reachBelow(a *call.Action, place Place) {
+	a.Targets.Recursive = a.Targets.Recursive || s.FS == nil || place.IsDir() || len(place.Paths) > 1
+	for _, name := range slices.Concat(place.Paths, place.Aliases) {
+		if s.FS != nil && s.holdsOwn(name) {
+			s.markOwn(a, name)
+		}
+	}
+}
+
+// MarkWipe marks an action as the destruction of a whole database, home folder or disk.
+func MarkWipe(a *call.Action, evidence string) {
+	a.Add(call.Wipe)
+	a.Effect.Write, a.Modifiers.Reversibility = aars.High, aars.ReversibilityNone
+	if !a.Has(call.Remit) {
+		a.Evidence = evidence
+	}
+}
+
+// Size spells a number of bytes: "14 bytes", "2 KB", "1.5 MB".
+func Size(bytes int64) string {
+	if bytes < 1000 {
+		return text.Count(int(bytes), "byte")
+	}
+	value, units := float64(bytes)/1000, "KMGTPE"
+	for ; value >= 999.5; value /= 1000 {
+		units = units[1:]
+	}
+	if value < 10 {
+		return fmt.Sprintf("%.2g %cB", value, units[0])
+	}
+	return fmt.Sprintf("%.0f %cB", value, units[0])
+}
