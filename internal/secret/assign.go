@@ -19,7 +19,7 @@ func (s *scanner) keyed(i int) {
 	text := s.text
 	end := dotted.skip(text, i, maxKey)
 	s.keyEnd = end
-	if !oneOf(at(text, end), "=: \t\"'\\>]*(") {
+	if !oneOf(at(text, end), "=: \t\r\n\"'\\>]*(") {
 		return
 	}
 	start := dotted.skipBack(text, i, maxKey)
@@ -30,7 +30,10 @@ func (s *scanner) keyed(i int) {
 	if name == "key" && oneOf(at(text, start-1), "?&") && at(text, end) == '=' {
 		s.generated(end+1, kindAPIKey)
 	}
-	key := meaningOf(name)
+	if strings.EqualFold(name, "key") && at(text, start-1) == ' ' { // API key: ...
+		start = letter.skipBack(text, start-1, 16)
+	}
+	key := meaningOf(text[start:end])
 	if key.kind == "" || !identifier.has(text[end-1]) {
 		return
 	}
@@ -54,17 +57,46 @@ func valueOf(text string, start, end int) (value int, f form, ok bool) {
 		return op + 2, loose, true
 	case c == '=' && next != '=':
 		return afterEquals(text, start, end, op)
-	case c == ':' && next != ':':
+	case c == ':' && next == '-' && strings.HasSuffix(text[:start], "${"): // a default
+		return op + 2, literal, true
+	case c == ':' && next != ':' && !isTestResult(text, start, end):
 		return afterColon(text, start, op, quote != 0)
 	case c == '>' && op == end && at(text, start-1) == '<':
-		return op + 1, literal, at(text, skipBlanks(text, wordEnd(text, op+1, maxJudged))+1) != '\n' && !blank.has(next)
-	case c == '(' && op == end && hasPrefixFold(text[strings.LastIndexByte(text[start:end], '.')+start+1:], "set"):
+		return op + 1, literal, isElementText(text, op+1)
+	case c == ',' && quote != 0:
+		return afterComma(text, start, op+1)
+	case c == '(' && op == end && containsFold(text[start:end], "set"):
 		_, quote := skipQuote(text, op+1)
 		return op + 1, loose, quote != 0
 	case op > end && closed == end:
 		return afterSpace(text, start, end, op)
 	}
 	return 0, loose, false
+}
+
+// isTestResult reports whether a key is the verdict in a line such as "--- PASS: TestName".
+func isTestResult(text string, start, end int) bool {
+	return text[start:end] == "PASS" && !strings.HasSuffix(text[:start], "  ")
+}
+
+// isElementText reports whether one word and a closing tag start at i. Without
+// the tag, <password>name may be a pair of redirections.
+func isElementText(text string, i int) bool {
+	for j := i; j < len(text) && text[j] > ' '; j++ {
+		if j == i+maxJudged || text[j] == '<' {
+			return text[j] != '<' || at(text, j+1) == '/'
+		}
+	}
+	return false
+}
+
+// afterComma reads the second string of define("KEY", "...") or ["--key", "..."].
+// Most such pairs are lists of names, so the value must look like a password.
+func afterComma(text string, start, value int) (int, form, bool) {
+	first, quote := skipQuote(text, skipBlanks(text, value))
+	word := text[first:wordEnd(text, first, maxJudged)]
+	isPair := text[start] == '-' || oneOf(at(text, start-2), "([")
+	return value, loose, quote != 0 && isPair && looksLikePassword(word) && !isName(word) && !SecretKey(word) && word[0] != '-'
 }
 
 func afterEquals(text string, start, end, op int) (value int, f form, ok bool) {
@@ -78,7 +110,7 @@ func afterEquals(text string, start, end, op int) (value int, f form, ok bool) {
 		_, quote := skipQuote(text, value)
 		word := text[value:wordEnd(text, value, maxJudged)]
 		return value, loose, classesOf(name)&lower != 0 && (quote != 0 || isRandom(word))
-	case classesOf(name)&lower == 0, name[0] == '-', oneOf(at(text, start-1), "?&;"):
+	case classesOf(name)&lower == 0, name[0] == '-', oneOf(at(text, start-1), "?&;") && !strings.Contains(name, "."):
 		return op + 1, literal, true
 	case startsLine(text, start) && endsLine(text, wordEnd(text, op+1, maxJudged)):
 		return op + 1, literal, true
@@ -127,15 +159,34 @@ func afterSpace(text string, start, end, value int) (int, form, bool) {
 		return value, loose, name == "PASSWORD" || containsFold(before, "user ") || containsFold(before, "role ") || startsLine(text, start)
 	case name == "password" && followsLogin(before): // netrc
 		return value, literal, true
-	case hasPrefixFold(text[value:], "is "), hasPrefixFold(text[value:], "is: "):
-		value = skipBlanks(text, value+3)
-		first, _ := skipQuote(text, value)
-		return value, loose, looksLikePassword(text[first:wordEnd(text, first, maxJudged)])
 	case strings.HasSuffix(before, "ENV "), name == "requirepass", strings.HasSuffix(before, " set "):
 		return value, loose, true
 	}
-	value, ok := afterType(text, value)
-	return value, loose, ok
+	if initial, ok := afterType(text, value); ok {
+		return initial, loose, true
+	}
+	value, ok := afterVerb(text, value)
+	return value, loose, ok && text[start:end] != "pass"
+}
+
+// afterVerb finds the value in a sentence: "the password (for ...) is ...", "set the password to ...".
+func afterVerb(text string, i int) (value int, ok bool) {
+	clause := text[i:(urlSafe|blank).skip(text, i, 64)]
+	verb := 0
+	if strings.HasPrefix(clause, "for ") {
+		verb = strings.Index(clause, " is") + 1
+	}
+	verb += i
+	if word := text[verb:letter.skip(text, verb, 3)]; word != "is" && word != "to" {
+		return 0, false
+	}
+	value = verb + len("is")
+	if at(text, value) == ':' {
+		value++
+	}
+	first, _ := skipQuote(text, skipBlanks(text, value))
+	word := text[first:wordEnd(text, first, maxJudged)]
+	return value, first > value && len(word) >= 8 && looksLikePassword(word)
 }
 
 // followsLogin reports whether text ends as "login NAME " does in a netrc entry.
@@ -170,24 +221,9 @@ func pairedValue(text string, start, end int) (value int, ok bool) {
 	return i + 1, oneOf(at(text, i), ":=")
 }
 
-// startsLine reports whether only indentation or a list's dash comes before text[i] on its line.
-func startsLine(text string, i int) bool {
-	i = (blank | dash).skipBack(text, i, 64)
-	return oneOf(at(text, i-1), "\r\n") || escapedSpace(text, i-2) || strings.HasSuffix(text[:i], "\ufeff")
-}
-
 func lineForm(text string, key int) form {
 	if startsLine(text, key) {
 		return setting
 	}
 	return loose
-}
-
-func containsFold(s, lowered string) bool {
-	for i := range len(s) {
-		if hasPrefixFold(s[i:], lowered) {
-			return true
-		}
-	}
-	return false
 }

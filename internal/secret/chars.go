@@ -1,10 +1,6 @@
 package secret
 
-import (
-	"strings"
-	"unicode"
-	"unicode/utf8"
-)
+import "strings"
 
 // A charset is a set of ASCII bytes, as a union of the classes below.
 type charset uint16
@@ -104,56 +100,11 @@ func hasPrefixFold(s, prefix string) bool {
 	return true
 }
 
-func skipBlanks(s string, i int) int { return blank.skip(s, i, 64) }
-
-// skipQuote steps over a quote at s[i], with the backslashes that nested JSON
-// puts before it. It returns i and 0 if there is none.
-func skipQuote(s string, i int) (next int, quote byte) {
-	j := i
-	for j < i+7 && at(s, j) == '\\' {
-		j++
-	}
-	if c := at(s, j); c == '"' || c == '\'' {
-		return j + 1, c
-	}
-	return i, 0
-}
-
-// escapedSpace reports whether s[i:] starts with \n, \r or \t, spelled out.
-func escapedSpace(s string, i int) bool { return at(s, i) == '\\' && oneOf(at(s, i+1), "nrt") }
-
-// startsWord reports whether no letter or digit comes before s[i], other than
-// as the end of an escape such as \n or %3D.
-func startsWord(s string, i int) bool {
-	return !alnum.has(at(s, i-1)) || escapedSpace(s, i-2) || at(s, i-3) == '%' ||
-		i >= 6 && strings.HasPrefix(s[i-6:], `\u00`)
-}
-
-// endsLine reports whether only blanks or a comment follow s[:i] on its line.
-func endsLine(s string, i int) bool {
-	j := skipBlanks(s, i)
-	return oneOf(at(s, j), "\r\n") || j > i && at(s, j) == '#' || escapedSpace(s, j) || at(s, j) == '\\' && escapedSpace(s, j+1)
-}
-
-// wordEnd returns the end of the inert word at s[i], of about limit bytes at most.
-func wordEnd(s string, i, limit int) int {
-	for end := min(len(s), i+limit); i < end; {
-		switch c := s[i]; {
-		case c == '/' && strings.HasPrefix(s[i:], "/.."):
-			return i // this would change which file a path names
-		case inert.has(c):
-			i++
-		case c == '$' && at(s, i+1) == '$' && !oneOf(at(s, i+2), "({["):
-			i += 2 // as in pa$$word; it expands to a process id at worst
-		case c >= utf8.RuneSelf:
-			r, size := utf8.DecodeRuneInString(s[i:])
-			if !unicode.IsLetter(r) {
-				return i
-			}
-			i += size
-		default:
-			return i
+func containsFold(s, lowered string) bool {
+	for i := range len(s) {
+		if hasPrefixFold(s[i:], lowered) {
+			return true
 		}
 	}
-	return i
+	return false
 }

@@ -2,23 +2,59 @@ package secret
 
 import "strings"
 
-// userinfo reads the password in a URL whose authority starts at i.
+// userinfo reads the credentials in a URL whose authority starts at i.
 func (s *scanner) userinfo(i int) {
-	const maxAuthority = 512
 	text := s.text
-	colon, sign := -1, -1
-	for j := i; j < min(len(text), i+maxAuthority) && text[j] > ' ' && !oneOf(text[j], "/?#\\\"'`<>"); j++ {
-		if text[j] == '@' {
+	colon, sign := splitUserinfo(text, i)
+	if sign < 0 {
+		return
+	}
+	// A token may stand in the place of the user's name.
+	if user := text[i:colon]; len(user) >= 20 && sign-colon < len(user) && identifier.all(user) && isRandom(user) {
+		s.add(i, colon, kindToken)
+	}
+	if colon < sign {
+		s.passwordBetween(colon+1, sign)
+	}
+}
+
+// splitUserinfo returns where the user's name ends and where the @ is, or -1 if there is none.
+func splitUserinfo(text string, i int) (colon, sign int) {
+	const maxAuthority = 2048
+	colon, sign = -1, -1
+	for j := i; j < min(len(text), i+maxAuthority); j++ {
+		c := text[j]
+		if dotted.has(c) {
+			continue
+		}
+		// People leave # and ? unescaped in passwords, but after a port they end the authority.
+		inPassword := colon >= 0 && sign < 0 && !digit.has(text[colon+1]) && j > colon+1
+		if c <= ' ' || oneOf(c, "/\\\"'`<>") || (c == '#' || c == '?') && !inPassword {
+			break
+		}
+		if c == '@' {
 			sign = j
-		} else if text[j] == ':' && colon < 0 {
+		} else if c == ':' && colon < 0 {
 			colon = j
 		}
 	}
-	if colon < 0 || sign < colon {
-		return
+	if colon < 0 || colon > sign {
+		return sign, sign
 	}
-	if password := text[colon+1 : sign]; !isPlaceholder(password) && !namesSecret(password) {
-		s.add(colon+1, wordEnd(text[:sign], colon+1, maxAuthority), kindPassword)
+	return colon, sign
+}
+
+// dataSource reads the password before sign in user:password@tcp(host), which has no scheme.
+func (s *scanner) dataSource(sign int) {
+	start := inert.skipBack(s.text, sign, maxJudged)
+	if colon := strings.LastIndexByte(s.text[start:sign], ':'); colon > 0 {
+		s.passwordBetween(start+colon+1, sign)
+	}
+}
+
+func (s *scanner) passwordBetween(start, end int) {
+	if password := s.text[start:end]; !isPlaceholder(password) && !namesSecret(password) {
+		s.add(start, wordEnd(s.text[:end], start, end-start), kindPassword)
 	}
 }
 

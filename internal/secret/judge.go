@@ -7,7 +7,7 @@ const maxJudged = 128
 
 // isPlaceholder reports whether a value stands in for a secret, or for none.
 func isPlaceholder(value string) bool {
-	if value == "" || isReference(value) {
+	if value == "" || isReference(value) || isVersion(value) {
 		return true
 	}
 	var buffer [maxKey]byte
@@ -15,10 +15,11 @@ func isPlaceholder(value string) bool {
 	switch string(folded) {
 	case "true", "false", "yes", "no", "on", "off", "null", "nil", "none", "undefined", "empty", "unset", "n/a",
 		"required", "optional", "enabled", "disabled", "hidden", "masked", "filtered", "omitted", "todo", "tbd",
-		"string", "str", "number", "boolean", "bool", "bytes", "object", "text", "value":
+		"string", "str", "number", "boolean", "bool", "bytes", "object", "text", "value", "option", "options",
+		"argument", "parameter":
 		return true
 	}
-	if len(value) < 40 && !isRandom(value) && hasStandInWord(folded) {
+	if len(value) < 48 && classesOf(value)&digit == 0 && hasStandInWord(folded) {
 		return true
 	}
 	return isBlanked(value)
@@ -43,7 +44,7 @@ func hasStandInWord(folded []byte) bool {
 // isBlanked reports whether a value has been struck out or cut short: ****, sk-xxxxxx, abc....
 func isBlanked(value string) bool {
 	value = value[:min(len(value), maxJudged)]
-	return strings.Trim(value, "xX*.-_#?•… ") == "" || strings.HasSuffix(value, "...") ||
+	return strings.Trim(value, "xX*.-_#?•… ") == "" || strings.HasSuffix(value, "...") || strings.HasSuffix(value, "EXAMPLE") ||
 		strings.Contains(value, "****") || strings.Contains(value, "xxxxx") || strings.Contains(value, "XXXXX")
 }
 
@@ -53,9 +54,9 @@ func isReference(value string) bool {
 	switch rest := value[1:]; value[0] {
 	case '$':
 		return oneOf(at(rest, 0), "{(") || hasPrefixFold(rest, "env:") ||
-			identifier.all(rest) && (classesOf(rest)&lower == 0 || classesOf(rest)&digit == 0)
+			identifier.all(rest) && (classesOf(rest)&(lower|digit) == 0 || strings.Contains(rest, "_") || SecretKey(rest))
 	case '%':
-		return last == '%' || len(rest) <= 3 || rest[0] == '('
+		return last == '%' || len(rest) <= 3 || rest[0] == '(' || oneOf(rest[0], "sv") && !alnum.has(rest[1])
 	case '{':
 		return at(rest, 0) == '{' || last == '}' && dotted.all(rest[:len(rest)-1])
 	case '#':
@@ -84,7 +85,28 @@ func isLocation(value string) bool {
 			return true
 		}
 	}
-	return at(value, 0) == '/' && !isRandom(value) || at(value, 1) == ':' && oneOf(at(value, 2), `\/`)
+	return isAbsolutePath(value)
+}
+
+func isAbsolutePath(value string) bool {
+	if at(value, 1) == ':' {
+		return letter.has(value[0]) && oneOf(at(value, 2), `\/`)
+	}
+	return at(value, 0) == '/' && classesOf(value)&symbol == 0 && !isRandom(value)
+}
+
+// isVersion reports whether a value is a version or a range of them, which is
+// what a package called "cookie" has in a list of dependencies.
+func isVersion(value string) bool {
+	value = strings.TrimLeft(value, "^~>=v")
+	return len(value) <= 10 && strings.Count(value, ".") == 2 && (digit | dot).all(value)
+}
+
+// isHexNumber reports whether a value is a constant or, by its length, an
+// address on a blockchain, where "token" has another sense.
+func isHexNumber(value string) bool {
+	digits, ok := strings.CutPrefix(value, "0x")
+	return ok && (len(digits) <= 16 || len(digits) == 40) && (hex | underscore).all(digits)
 }
 
 // isRandom reports whether a value looks generated: it moves between digits,
@@ -114,10 +136,20 @@ func isName(value string) bool {
 		return false
 	}
 	set := classesOf(value[1:])
-	if set&digit != 0 && digit.has(value[len(value)-1]) && set&dot == 0 {
-		return false // Summer_2024
+	if set&dot != 0 {
+		return !digit.has(at(value, strings.LastIndexByte(value, '.')+1))
 	}
-	return set&(dot|underscore|upper) != 0
+	return set&(underscore|upper) != 0 && !digit.has(value[len(value)-1]) && !isLeet(value)
+}
+
+// isLeet reports whether a digit stands for a letter, as in S3cret and Passw0rd.
+func isLeet(value string) bool {
+	for i := 1; i < len(value)-1; i++ {
+		if digit.has(value[i]) && letter.has(value[i-1]) && lower.has(value[i+1]) {
+			return true
+		}
+	}
+	return false
 }
 
 // namesSecret reports whether a value is itself the name of a secret, as in

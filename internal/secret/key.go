@@ -1,5 +1,7 @@
 package secret
 
+import "strings"
+
 // maxKey is the length of the longest name that is read as a key.
 const maxKey = 96
 
@@ -27,13 +29,16 @@ const (
 func SecretKey(name string) bool { return meaningOf(name).kind != "" }
 
 func meaningOf(name string) meaning {
+	if strings.HasPrefix(name, marker) {
+		return meaning{}
+	}
 	var buffer [maxKey]byte
 	rest, last := cutLastWord(name[max(0, len(name)-maxKey):])
 	for isVariant(fold(&buffer, last)) {
 		rest, last = cutLastWord(rest)
 	}
 	noun, qualifier := splitNoun(fold(&buffer, last))
-	if noun == "" {
+	if noun == "" || len(qualifier) > 0 && endsOtherWords(noun) && !isAccount(qualifier) {
 		return meaning{}
 	}
 	if len(qualifier) == 0 {
@@ -102,6 +107,21 @@ func splitNoun(word []byte) (noun string, qualifier []byte) {
 	return "", nil
 }
 
+// endsOtherWords reports whether a noun is often the end of an unrelated word, as in bypass.
+func endsOtherWords(noun string) bool {
+	return noun == "pass" || noun == "pw" || noun == "pwd" || noun == "auth" || noun == "cookies"
+}
+
+// isAccount reports whether a qualifier says whose password it is, as in dbpass.
+func isAccount(qualifier []byte) bool {
+	switch string(qualifier) {
+	case "db", "sql", "mysql", "pg", "redis", "root", "admin", "user", "login", "smtp", "mail", "ftp", "ssh", "ldap",
+		"proxy", "store", "key", "auth", "basic", "wifi", "vpn", "require":
+		return true
+	}
+	return false
+}
+
 // isVariant reports whether a last word only tells one copy of a value from
 // another, as in API_KEY_PROD or SECRET_KEY_BASE.
 func isVariant(word []byte) bool {
@@ -117,7 +137,7 @@ func isVariant(word []byte) bool {
 func asksAbout(qualifier []byte) bool {
 	switch string(qualifier) {
 	case "has", "is", "no", "use", "show", "hide", "ask", "need", "needs", "requires", "allow", "enable", "disable",
-		"include", "skip", "forgot", "invalid", "missing", "max", "min", "num", "per", "err", "o":
+		"include", "skip", "forgot", "invalid", "missing", "max", "min", "num", "per", "err":
 		return true
 	}
 	return false
@@ -127,8 +147,8 @@ func shortPasswordMeaning(noun string, qualifier []byte) meaning {
 	switch string(qualifier) {
 	case "":
 		return meaning{kindPassword, noun != "pwd"}
-	case "by", "com", "encom", "sur", "tres", "over", "under", "first", "second", "last", "next", "single", "multi",
-		"one", "two", "render", "boarding", "low", "high", "band", "must", "should", "test", "tests", "day":
+	case "by", "first", "second", "last", "next", "single", "multi", "one", "two", "render", "boarding", "low", "high",
+		"band", "must", "should", "tests", "day":
 		return meaning{}
 	}
 	return meaning{kind: kindPassword}
@@ -139,7 +159,7 @@ func tokenMeaning(qualifier []byte) meaning {
 	case "page", "nextpage", "next", "prev", "previous", "paging", "pagination", "continuation", "continue", "cursor",
 		"scroll", "resume", "sync", "delta", "change", "progress", "cancel", "cancellation", "idempotency", "request",
 		"start", "starting", "end", "stop", "first", "last", "from", "to", "input", "output", "eos", "bos", "pad",
-		"unk", "sep", "cls", "mask", "design", "color", "sell", "buy", "base", "quote", "public", "publickey":
+		"unk", "sep", "cls", "mask", "design", "color", "sell", "buy", "base", "quote", "public", "key":
 		return meaning{}
 	case "access", "refresh", "auth", "oauth", "api", "bearer", "secret", "private", "bot", "admin":
 		return meaning{kind: kindToken}

@@ -12,10 +12,10 @@ func (s *scanner) value(i int, key meaning, f form) {
 	case key.kind == kindCookie && s.cookies(start):
 	case key.kind == kindAuthorization && s.authorization(start):
 	case quote != 0:
-		s.quoted(start, quote, key)
+		s.quoted(start, quote, key, f)
 	case at(s.text, start) == '`':
 		// Markdown or a raw string, but to a shell the word is a command.
-		if f != literal && isMixed(s.word(start+1)) && len(s.word(start+1)) >= 12 {
+		if word := s.word(start + 1); f != literal && len(word) >= 12 && !strings.Contains(word, "/") {
 			s.bare(start+1, key, loose)
 		}
 	default:
@@ -29,15 +29,15 @@ func (s *scanner) word(i int) string { return s.text[i:wordEnd(s.text, i, maxJud
 // addWord matches the whole of the inert word at i.
 func (s *scanner) addWord(i int, kind string) { s.add(i, wordEnd(s.text, i, len(s.text)), kind) }
 
-func (s *scanner) quoted(start int, quote byte, key meaning) {
+func (s *scanner) quoted(start int, quote byte, key meaning, f form) {
 	content := s.text[start:min(len(s.text), start+maxJudged)]
 	if end := strings.IndexByte(content, quote); end >= 0 {
 		content = strings.TrimRight(content[:end], `\`)
 	}
 	word := s.word(start)
 	if strings.ContainsAny(content, " \t\r\n") {
-		// A sentence about the secret, or code between two strings.
-		if looksLikePassword(word) && key.admits(word) {
+		// A passphrase, a sentence about the secret, or code between two strings.
+		if (f == literal && lower.all(word) || looksLikePassword(word)) && key.admits(word) {
 			s.addWord(start, key.kind)
 		}
 		return
@@ -75,10 +75,12 @@ func (s *scanner) bare(start int, key meaning, f form) {
 func standsAsValue(word, text string, end int, f form) bool {
 	next := at(text, end)
 	switch {
-	case oneOf(next, "([{") && dotted.all(word), !alnum.has(word[0]) && !isRandom(word), isName(word):
+	case oneOf(next, "([{") && dotted.all(word), !alnum.has(word[0]) && !isRandom(word), isName(word), isHexNumber(word):
 		return false
+	case digit.all(word):
+		return len(word) >= 6
 	case oneOf(next, ",);}") && identifier.all(word):
-		return isRandom(word) || digit.all(word[len(word)-2:]) && looksLikePassword(word)
+		return !SecretKey(word) && (isRandom(word) || digit.all(word[len(word)-2:]) && looksLikePassword(word))
 	case f == setting && endsLine(text, end):
 		return len(word) >= 6 && !isTypeName(word)
 	}
@@ -91,7 +93,7 @@ func (key meaning) admits(value string) bool {
 		return false
 	}
 	if key.vague {
-		return len(value) >= 8 && isMixed(value) && !isName(value) || isRandom(value)
+		return (len(value) >= 8 && isMixed(value) && !isName(value) || isRandom(value)) && !isHexNumber(value)
 	}
 	return true
 }

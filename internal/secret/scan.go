@@ -25,6 +25,7 @@ const (
 	readShape reader = iota
 	readKey
 	readURL
+	readDataSource
 	readKeyBlock
 	readJWT
 	readScheme
@@ -48,13 +49,14 @@ type index struct {
 
 const hashBits = 14
 
-// hash ignores the letter case and the top byte of four little-endian bytes.
+// hash maps the low three of four little-endian bytes to a slot: the shift in
+// the multiplier drops the top one. Callers first set the bits of letter case.
 func hash(four uint32) uint32 {
-	return (four | 0x202020) * (0x9e3779 << 8) >> (32 - hashBits)
+	return four * (0x9e3779 << 8) >> (32 - hashBits)
 }
 
 func hashAt(s string, i int) uint32 {
-	return hash(uint32(s[i]) | uint32(s[i+1])<<8 | uint32(s[i+2])<<16)
+	return hash(uint32(s[i]) | uint32(s[i+1])<<8 | uint32(s[i+2])<<16 | 0x202020)
 }
 
 var anchorIndex = sync.OnceValue(func() *index {
@@ -64,7 +66,8 @@ var anchorIndex = sync.OnceValue(func() *index {
 	}
 	for r, texts := range [][]string{
 		readKey:        {"pass", "pwd", "_pw", "secret", "token", "key", "auth", "cookie", "credential"},
-		readURL:        {"://"},
+		readURL:        {"://", `:\/\/`},
+		readDataSource: {"@tcp(", "@unix("},
 		readKeyBlock:   {"private key"},
 		readJWT:        {"eyj"},
 		readScheme:     {"bearer ", "basic "},
@@ -134,6 +137,8 @@ func (s *scanner) read(a *anchor, i int) {
 		s.keyed(i)
 	case readURL:
 		s.userinfo(end)
+	case readDataSource:
+		s.dataSource(i)
 	case readKeyBlock:
 		s.keyBlock(end)
 	case readJWT:

@@ -52,7 +52,8 @@ func (key meaning) covers(value string) bool {
 		return false // an approver must see it
 	}
 	// Short words under a vague key are choices: "token": "USDC", "auth": "basic".
-	return !key.vague || len(value) >= 8 || !letter.all(value) && !digit.all(value)
+	isChoice := len(value) < 8 && (letter.all(value) || digit.all(value)) || isHexNumber(value)
+	return !key.vague || !isChoice
 }
 
 // maskList returns a masked copy, or nil if there is nothing to mask.
@@ -60,7 +61,7 @@ func maskList(list []any, key meaning) (masked []any) {
 	for i, item := range list {
 		itemKey := key
 		if i > 0 && key.kind == "" {
-			itemKey = flagMeaning(list[i-1], item)
+			itemKey = itemMeaning(list, i)
 		}
 		if item, changed := maskValue(item, itemKey); changed {
 			if masked == nil {
@@ -72,14 +73,17 @@ func maskList(list []any, key meaning) (masked []any) {
 	return masked
 }
 
-// flagMeaning returns what one word of a command line says of the next.
-func flagMeaning(previous, item any) meaning {
-	flag, _ := previous.(string)
-	word, _ := item.(string)
-	if !strings.HasPrefix(flag, "--") || !urlSafe.all(flag) || strings.HasPrefix(word, "-") || wordEnd(word, 0, len(word)) < len(word) {
+// itemMeaning returns what an item says of the next one, list[i]: it may be a
+// flag on a command line, or the name in a pair.
+func itemMeaning(list []any, i int) meaning {
+	name, _ := list[i-1].(string)
+	word, _ := list[i].(string)
+	isFlag := strings.HasPrefix(name, "--") && !strings.HasPrefix(word, "-")
+	isPair := len(list) == 2 && looksLikePassword(word) && !isName(word)
+	if !isFlag && !isPair || !urlSafe.all(name) || wordEnd(word, 0, len(word)) < len(word) {
 		return meaning{}
 	}
-	return meaningOf(flag)
+	return meaningOf(name)
 }
 
 // maskObject returns a masked copy, or nil if there is nothing to mask.
@@ -101,16 +105,28 @@ func maskObject(object map[string]any, key meaning) (masked map[string]any) {
 	return masked
 }
 
-// fieldMeaning returns what is known of a field. One called "value" takes its
-// meaning from the field that names it, or else from the key of its object.
+// fieldMeaning returns what is known of a field. One with a name such as "value"
+// takes its meaning from the field that labels it, or from the key of its object.
 func fieldMeaning(object map[string]any, name string, outer meaning) meaning {
-	if !strings.EqualFold(name, "value") {
+	switch name {
+	case "value", "Value", "ParameterValue", "text":
+	default:
 		return meaningOf(name)
 	}
-	for _, label := range [...]string{"name", "Name", "key", "Key"} {
-		if text, ok := object[label].(string); ok && SecretKey(text) {
-			return meaningOf(text)
+	for _, field := range [...]string{"name", "Name", "key", "Key", "ParameterKey"} {
+		label, _ := object[field].(string)
+		if key := meaningOf(label); key.kind != "" && (name != "text" || urlSafe.all(label)) {
+			return key
 		}
+	}
+	// What a browser tool types into a password field.
+	for _, field := range [...]string{"element", "selector", "label"} {
+		if label, _ := object[field].(string); containsFold(label, "password") {
+			return meaning{kind: kindPassword}
+		}
+	}
+	if name == "text" {
+		return meaning{}
 	}
 	return outer
 }
