@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/front/mcp"
+)
+
+// defaultHold is under the 60 seconds after which most clients give up on a call.
+const defaultHold = 50 * time.Second
+
+type wrapOptions struct {
+	name, policy string
+	hold         time.Duration
+}
+
+func newWrapCommand(a *app) *cobra.Command {
+	var options wrapOptions
+	cmd := &cobra.Command{
+		Use:   "wrap [--name N] [--policy F] [--hold D] -- COMMAND...",
+		Short: "Guard an MCP server that runs on standard input and output",
+		Long: "Starts an MCP server and stands between it and the client. In the client's config, put\n" +
+			"`remit wrap --` in front of the server's command.",
+		Example:               "  remit wrap -- npx @modelcontextprotocol/server-filesystem ~/notes",
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, command []string) error {
+			switch {
+			case len(command) == 0 || command[0] == "":
+				return fmt.Errorf("the server's command is missing; usage: %s", cmd.UseLine())
+			case options.hold < 0:
+				return errors.New("--hold cannot be negative")
+			}
+			return a.wrap(cmd.Context(), options, command)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false) // flags after the command are the server's
+	flags.StringVar(&options.name, "name", "", "the server's `name` in prompts, rules and the log; by default taken from its command")
+	flags.DurationVar(&options.hold, "hold", defaultHold, "how long a call waits for a person before the agent is told to repeat it")
+	addPolicyFlag(cmd, &options.policy)
+	return cmd
+}
+
+func (a *app) wrap(ctx context.Context, options wrapOptions, command []string) error {
+	s, err := a.openGate(ctx, options.policy)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A client that has gone must show as a failed write, not end this process with outcomes unrecorded.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	config := mcp.Config{Gate: s.Gate, Caller: s.Caller, Hold: options.hold}
+	config.Caller.Upstream = cmp.Or(options.name, serverName(command))
+	err = mcp.Wrap(ctx, config, command, mcp.Stdio{In: a.stdin, Out: a.stdout, Err: a.stderr})
+	if errors.Is(err, mcp.ErrCutShort) {
+		err = checkFailed(err)
+	}
+	return errors.Join(err, s.Close())
+}

@@ -1,0 +1,172 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/text"
+)
+
+const (
+	// listLifetime is how long a modern tool list is relied on. Such a server announces changes only to
+	// clients that subscribe.
+	listLifetime   = 10 * time.Second
+	policyInterval = time.Second
+)
+
+// A catalog is what is known of the server's tools.
+type catalog struct {
+	tools    toolSet
+	epoch    int // rises whenever tools may have gone out of date
+	listed   int // the epoch in which they were asked for
+	listedAt time.Time
+
+	listing *listing   // Remit's own, while one is under way
+	waiting []*request // calls that need it, in order
+
+	shown map[string]shownTool // tools that the client has asked to see
+}
+
+// A toolSet has each tool's definition by name, or why there is none to judge its calls by.
+type toolSet map[string]definition
+
+type definition struct {
+	tool *call.Tool
+	err  error
+}
+
+type shownTool struct {
+	tool   *call.Tool
+	hidden bool
+}
+
+// serves reports whether a call can be judged now. If its tool is unknown or the list is old, the catalog
+// goes out of date, so that the call waits for a list that was asked for after it arrived.
+func (c *catalog) serves(name string, modern bool) bool {
+	if c.listing != nil {
+		return false
+	}
+	if _, known := c.tools[name]; !known || modern && time.Since(c.listedAt) > listLifetime {
+		c.epoch++
+	}
+	return c.listed == c.epoch
+}
+
+func (c *catalog) find(name string) (*call.Tool, error) {
+	if d, ok := c.tools[name]; ok {
+		return d.tool, d.err
+	}
+	err := fmt.Errorf("the server has no tool named %q", text.Clip(name, 100))
+	if near := text.Nearest(name, slices.Sorted(maps.Keys(c.tools))); near != "" {
+		err = fmt.Errorf("%w; the nearest is %q", err, near)
+	}
+	return nil, err
+}
+
+// read adds a tool to a set and returns it, or nil if it is unusable. A definition that has not changed
+// keeps its pointer, by which the gate remembers what it worked out.
+func (c *catalog) read(raw []byte, into toolSet) *call.Tool {
+	tool := new(call.Tool)
+	err := json.Unmarshal(raw, tool, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		tool.Name = members(raw).text("name")
+		err = fmt.Errorf("the server's definition of the tool cannot be read: %w", err)
+	}
+	if _, twice := into[tool.Name]; twice {
+		err = fmt.Errorf("the server lists more than one tool named %q", text.Clip(tool.Name, 100))
+	}
+	if err != nil {
+		into[tool.Name] = definition{err: err}
+		return nil
+	}
+	for _, old := range []*call.Tool{c.shown[tool.Name].tool, c.tools[tool.Name].tool} {
+		if reflect.DeepEqual(old, tool) {
+			tool = old
+		}
+	}
+	into[tool.Name] = definition{tool: tool}
+	return tool
+}
+
+func (c *catalog) replace(tools toolSet, epoch int) {
+	c.tools, c.listed, c.listedAt = tools, epoch, time.Now()
+}
+
+// showTools learns from the answer to the client's tools/list, and returns it without the tools that are
+// always blocked.
+func (s *session) showTools(r *request, m *message) []byte {
+	c, page := &s.catalog, toolSet{}
+	listed := elements(m.body.get("tools"))
+	var visible [][]byte
+	for _, raw := range listed {
+		var hidden bool
+		if tool := c.read(raw, page); tool != nil {
+			hidden = s.Gate.Hides(s.newCall(tool, nil))
+			c.shown[tool.Name] = shownTool{tool, hidden}
+		}
+		if !hidden {
+			visible = append(visible, raw)
+		}
+	}
+	if m.body.has("tools") && r.body.text("cursor") == "" && m.body.text("nextCursor") == "" {
+		c.replace(page, r.epoch)
+	} else {
+		c.epoch++ // one page says too little; the next call fetches them all
+	}
+	if len(visible) == len(listed) {
+		return m.raw
+	}
+	result := m.body.with("tools", fmt.Appendf(nil, "[%s]", bytes.Join(visible, []byte(","))))
+	if r.modern {
+		ttl, _ := strconv.ParseInt(string(result.get("ttlMs")), 10, 64) // none means that it is not to be cached
+		result = result.with("cacheScope", quote("private")).
+			with("ttlMs", strconv.AppendInt(nil, min(ttl, listLifetime.Milliseconds()), 10))
+	}
+	return m.withBody(result)
+}
+
+// watchPolicy tells the client when a change of policy hides or reveals a tool, until ctx ends.
+func (s *session) watchPolicy(ctx context.Context) {
+	ticker := time.NewTicker(policyInterval)
+	defer ticker.Stop()
+	for seen := ""; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if version := s.Gate.PolicyVersion(); version != seen {
+			seen = version
+			s.reviewHidden()
+		}
+	}
+}
+
+func (s *session) reviewHidden() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changed := false
+	for name, shown := range s.catalog.shown {
+		if hidden := s.Gate.Hides(s.newCall(shown.tool, nil)); hidden != shown.hidden {
+			s.catalog.shown[name], changed = shownTool{shown.tool, hidden}, true
+		}
+	}
+	if changed && s.announcesTools {
+		s.toClient(newNotification(noteToolsChanged, nil))
+	}
+	for _, r := range s.requests {
+		if changed && r.wantsTools && !r.cancelled {
+			s.toClient(newNotification(noteToolsChanged, object{{"_meta", object{{metaSubscription, r.id()}}.encode()}}))
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package mcp
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+)
+
+// The methods that Remit looks into. All others are relayed as they are.
+const (
+	methodInitialize   = "initialize"
+	methodListTools    = "tools/list"
+	methodCallTool     = "tools/call"
+	methodReadResource = "resources/read"
+	methodSubscribe    = "resources/subscribe"
+	methodListen       = "subscriptions/listen"
+	methodListRoots    = "roots/list"
+	methodElicit       = "elicitation/create"
+	methodGetTask      = "tasks/get"
+	methodTaskResult   = "tasks/result"
+	methodCancelTask   = "tasks/cancel"
+
+	noteCancelled    = "notifications/cancelled"
+	noteProgress     = "notifications/progress"
+	noteToolsChanged = "notifications/tools/list_changed"
+	noteListening    = "notifications/subscriptions/acknowledged"
+	noteTaskStatus   = "notifications/tasks/status"
+	noteTask         = "notifications/tasks"
+)
+
+// From this revision on there is no handshake: each request says in _meta what the client is and can do.
+const (
+	firstModernVersion = "2026-07-28"
+
+	metaVersion      = "io.modelcontextprotocol/protocolVersion"
+	metaClient       = "io.modelcontextprotocol/clientInfo"
+	metaCapabilities = "io.modelcontextprotocol/clientCapabilities"
+	metaSubscription = "io.modelcontextprotocol/subscriptionId"
+)
+
+// JSON-RPC error codes. codeRefused is Remit's own, outside the range that the protocols reserve.
+const (
+	codeParse    = -32700
+	codeInvalid  = -32600
+	codeInternal = -32603
+	codeRefused  = -31403
+)
+
+var null = []byte("null")
+
+// newID returns a request id that neither side can guess, and so cannot collide with or answer.
+func newID() []byte { return quote("remit-" + rand.Text()) }
+
+func newRequest(id []byte, method string, params object) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, id, method, params.encode())
+}
+
+func newNotification(method string, params object) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","method":%q,"params":%s}`, method, params.encode())
+}
+
+func newResult(id []byte, result object) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, id, result.encode())
+}
+
+func newError(id []byte, code int, text string) []byte {
+	if id == nil {
+		id = null
+	}
+	id = []byte(strings.ToValidUTF8(string(id), "\ufffd"))
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, quote(text))
+}
+
+func newCancel(id []byte, reason string) []byte {
+	return newNotification(noteCancelled, object{{"requestId", id}, {"reason", quote(reason)}})
+}
+
+// newToolError has no structuredContent, which clients would check against the tool's output schema.
+func newToolError(id []byte, text string, modern bool) []byte {
+	result := object{
+		{"content", fmt.Appendf(nil, `[{"type":"text","text":%s}]`, quote(text))},
+		{"isError", []byte("true")},
+	}
+	if modern {
+		result = result.with("resultType", quote("complete"))
+	}
+	return newResult(id, result)
+}

@@ -1,0 +1,139 @@
+package mcp
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/remit/remit/internal/gate"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/text"
+)
+
+// maxNoise is how much of a stray line is shown.
+const maxNoise = 2000
+
+// fromServer takes one message from the server and returns what the client should get for it, if anything.
+// The caller delivers that, so a large result is not copied and a slow client slows only the server.
+func (s *session) fromServer(raw []byte) []byte {
+	m, err := parseFromServer(raw)
+	if err != nil {
+		return s.unreadableFromServer(outlineOf(raw), raw, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.serverHasSpoken = true
+	switch {
+	case s.closed:
+		return nil
+	case m.method == "":
+		return s.serverResponse(m)
+	case m.key != "":
+		return s.serverRequest(m)
+	default:
+		return s.serverNotification(m)
+	}
+}
+
+// unreadableFromServer keeps a line from the client, leaving nobody waiting on it whose id can be found.
+// The line itself is nil if it was too large to keep.
+func (s *session) unreadableFromServer(o *outline, line []byte, cause error) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	envelope := o.envelope()
+	id, why := envelope.get("id"), text.Line(text.Clip(cause.Error(), 500))
+	switch r := s.requests[keyOf(id)]; {
+	case answers(envelope) && s.isListing(keyOf(id)):
+		s.failListing(cause)
+	case answers(envelope) && r != nil && r.forwarded:
+		s.abandon(r, "the result was withheld: "+why)
+		return newError(r.id(), codeInternal, fmt.Sprintf("The call did run, but Remit cannot pass on its result: %s.", why))
+	case envelope.has("jsonrpc") && envelope.has("method") && id != nil:
+		s.toServer(newError(id, codeInvalid, refusedMessage(cause)))
+		fallthrough
+	case envelope.has("jsonrpc") || line == nil:
+		s.warn("dropped a message from the server: " + why)
+	default:
+		s.warn("the server printed: " + text.Line(text.Clip(string(line[:min(len(line), 4*maxNoise)]), maxNoise)))
+	}
+	return nil
+}
+
+func (s *session) serverRequest(m *message) []byte {
+	q := question{id: bytes.Clone(m.id()), method: m.method}
+	switch _, taken := s.questions[m.key]; {
+	case s.clientGone:
+		s.toServer(newError(q.id, codeInternal, clientGoneText))
+	case taken:
+		s.toServer(newError(nil, codeInvalid, refusedMessage(fmt.Errorf("the id %s is already in flight", q.id))))
+	case s.inFlight+q.cost() > maxInFlight:
+		s.toServer(newError(q.id, codeRefused, refusedMessage(errOverBudget)))
+	default:
+		s.ask(q)
+		return m.raw
+	}
+	return nil
+}
+
+func (s *session) serverNotification(m *message) []byte {
+	switch m.method {
+	case noteProgress:
+		return s.offsetProgress(m)
+	case noteToolsChanged:
+		s.catalog.epoch++
+	case noteTaskStatus, noteTask:
+		s.taskStatus(m.body.text("taskId"), m.body)
+	case noteListening:
+		if r := s.requests[keyOf(m.body.object("_meta").get(metaSubscription))]; r != nil && r.forwarded && r.method == methodListen {
+			r.wantsTools = m.body.object("notifications").isTrue("toolsListChanged")
+			s.finish(r, gate.Result{Outcome: ledger.OK, Note: "subscribed"})
+		}
+	case noteCancelled:
+		key := keyOf(m.body.get("requestId"))
+		if s.questions[key].approval != "" {
+			return nil
+		}
+		s.unask(key)
+	}
+	return m.raw
+}
+
+func (s *session) serverResponse(m *message) []byte {
+	if s.isListing(m.key) {
+		s.listingPage(m)
+		return nil
+	}
+	r := s.requests[m.key]
+	if r == nil || !r.forwarded {
+		if failure := m.envelope.object("error"); m.key == "" {
+			s.warn("the server reported: " + text.Line(text.Clip(failure.text("message"), maxNoise)))
+		}
+		return nil
+	}
+	if len(r.passes) > 0 {
+		return s.callAnswered(r, m)
+	}
+	s.forget(r)
+	switch r.method {
+	case methodInitialize:
+		s.announcesTools = m.body.object("capabilities").object("tools").isTrue("listChanged")
+	case methodListTools:
+		return s.showTools(r, m)
+	case methodGetTask, methodCancelTask:
+		s.taskStatus(r.body.text("taskId"), m.body)
+	case methodTaskResult:
+		s.finishTask(r.body.text("taskId"), resultOf(m.envelope, m.body))
+	}
+	return m.raw
+}
+
+// resultOf says how a call ended, given what holds its result or error, and the members of the result.
+func resultOf(holder, result object) gate.Result {
+	switch {
+	case holder.get("error") != nil:
+		return gate.Result{Outcome: ledger.Failed, Body: holder.get("error")}
+	case result.isTrue("isError"):
+		return gate.Result{Outcome: ledger.Failed, Body: holder.get("result")}
+	default:
+		return gate.Result{Outcome: ledger.OK, Body: holder.get("result")}
+	}
+}

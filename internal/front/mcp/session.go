@@ -1,0 +1,240 @@
+// Package mcp puts the gate between an MCP client and an MCP server, for every revision of the protocol.
+//
+// A session relays messages as the bytes that arrived, and rewrites one only where it must. It knows nothing
+// of how they travel: Wrap gives it standard input and output, and a child process.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/gate"
+	"github.com/remit/remit/internal/ledger"
+)
+
+const (
+	maxMessage = 32 << 20
+	// maxInFlight is the budget for requests that await an answer. Each costs its size and requestOverhead.
+	maxInFlight     = 128 << 20
+	requestOverhead = 1 << 10
+)
+
+// Config says who is calling, and through which gate.
+type Config struct {
+	Gate *gate.Gate
+	// Caller is what all calls have in common: everything but Tool and Args.
+	Caller call.Call
+	// Hold is how long a call waits for a person before the agent is told that approval is pending.
+	Hold time.Duration
+}
+
+// outlets are where a session's messages go. None of them may block, or keep the message.
+type outlets struct {
+	toClient, toServer func(message []byte)
+	warn               func(text string)
+}
+
+// A session is one client's conversation with one server.
+//
+// One lock covers all of it, the gate's rulings included, so that a call is either cancelled or forwarded
+// and never both. Nothing waits for a person, the client or the server while holding it.
+type session struct {
+	Config
+	outlets
+	ctx context.Context // for the gate; never cancelled, because outcomes are recorded to the end
+
+	// settled is signalled whenever one of the client's requests ends.
+	settled chan struct{}
+	holds   sync.WaitGroup
+
+	mu        sync.Mutex
+	requests  map[idKey]*request // the client's, until they are answered
+	questions map[idKey]question // requests that the client has yet to answer
+	inFlight  int                // bytes
+	offsets   map[idKey]int      // by progress token, how many notes Remit has sent itself
+	tasks     map[string]*task
+	catalog   catalog
+	dialogs   dialogs
+	dirs      []string // the client's roots, then Caller.Dirs
+
+	clientHasForms  bool // as declared in the handshake
+	announcesTools  bool // the server declared tools.listChanged in the handshake
+	serverHasSpoken bool
+	clientGone      bool
+	stopping        bool
+	closed          bool
+}
+
+// A request is one of the client's, from its arrival to its answer.
+type request struct {
+	*message
+	meta   object
+	modern bool
+
+	tool   *call.Tool   // the definition by which it was judged
+	calls  []*call.Call // what the gate has yet to admit
+	passes []*gate.Pass // what it has admitted, and awaits the outcome of
+	resume string       // the gate's token, if this is a later round of a call
+
+	epoch       int                // of the catalog: how recent a tool list must be to serve it
+	endHold     context.CancelFunc // set while it is held
+	afterDialog bool               // it brings the answer to a dialog, and opens no other
+	forwarded   bool
+	cancelled   bool
+	wantsTools  bool // it is a subscription that the server agreed to tell of changed tools
+}
+
+// A question is a request to the client: the server's, or one of Remit's dialogs.
+type question struct {
+	id       []byte
+	method   string
+	approval string // set for a dialog
+}
+
+func (r *request) cost() int { return len(r.raw) + requestOverhead }
+func (q question) cost() int { return len(q.id) + len(q.method) + requestOverhead }
+
+func (r *request) progressToken() []byte { return r.meta.get("progressToken") }
+
+func newSession(ctx context.Context, config Config, out outlets) *session {
+	return &session{
+		Config: config, outlets: out, ctx: context.WithoutCancel(ctx), dirs: config.Caller.Dirs,
+		settled:   make(chan struct{}, 1),
+		requests:  map[idKey]*request{},
+		questions: map[idKey]question{},
+		offsets:   map[idKey]int{},
+		tasks:     map[string]*task{},
+		catalog:   catalog{epoch: 1, shown: map[string]shownTool{}},
+		dialogs:   dialogs{open: map[string]*dialog{}, byState: map[string]*dialog{}, holds: map[string]int{}},
+	}
+}
+
+// finish records the outcome of everything that the gate admitted for a request.
+func (s *session) finish(r *request, result gate.Result) {
+	for _, pass := range r.passes {
+		pass.Finish(s.ctx, result)
+	}
+	r.passes = nil
+}
+
+// forget frees a request's id and its share of the budget.
+func (s *session) forget(r *request) {
+	if !s.awaits(r) {
+		return
+	}
+	delete(s.requests, r.key)
+	s.inFlight -= r.cost()
+	if len(s.offsets) > 0 {
+		delete(s.offsets, keyOf(r.progressToken()))
+	}
+	select {
+	case s.settled <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) awaits(r *request) bool { return s.requests[r.key] == r }
+
+// abandon ends a request that will get no answer from the server.
+func (s *session) abandon(r *request, why string) {
+	outcome := ledger.Cancelled
+	if r.forwarded {
+		outcome = ledger.Unknown
+	}
+	s.finish(r, gate.Result{Outcome: outcome, Note: why})
+	s.forget(r)
+}
+
+// ask notes that the client owes an answer.
+func (s *session) ask(q question) {
+	s.questions[keyOf(q.id)] = q
+	s.inFlight += q.cost()
+}
+
+// unask notes that it no longer does.
+func (s *session) unask(key idKey) (question, bool) {
+	q, ok := s.questions[key]
+	if ok {
+		delete(s.questions, key)
+		s.inFlight -= q.cost()
+	}
+	return q, ok
+}
+
+// clientLeft says that the client will send no more. Held calls end without running, and the server is
+// not left waiting for answers.
+func (s *session) clientLeft() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clientGone = true
+	s.endHolds()
+	for key, q := range s.questions {
+		if s.unask(key); q.approval == "" {
+			s.toServer(newError(q.id, codeInternal, clientGoneText))
+		}
+	}
+}
+
+const clientGoneText = "The client has disconnected."
+
+// stopCalls says that the server is going. From now on nothing is put to the gate or forwarded, so that no
+// approval is used up on a call that cannot run; close answers what is left.
+func (s *session) stopCalls() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopping = true
+	s.endHolds()
+}
+
+func (s *session) endHolds() {
+	for _, r := range s.requests {
+		if r.endHold != nil {
+			r.endHold()
+		}
+	}
+}
+
+// owed reports whether the client still expects an answer, and whether the server has said anything yet.
+func (s *session) owed() (answer, serverHasSpoken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.requests {
+		if r.expectsAnswer() {
+			return true, s.serverHasSpoken
+		}
+	}
+	return false, s.serverHasSpoken
+}
+
+func (r *request) expectsAnswer() bool { return !r.cancelled && r.method != methodListen }
+
+// close ends the session after stopCalls, once the server is gone, and returns how many requests that left unanswered.
+// When it returns, every call has its outcome on record.
+func (s *session) close(why string) (unanswered int) {
+	defer s.holds.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	unanswered = len(s.catalog.waiting)
+	s.failListing(errors.New(why))
+	s.closed = true
+	for _, r := range s.requests {
+		if r.expectsAnswer() {
+			unanswered++
+		}
+		s.abandon(r, why)
+		if r.cancelled {
+			continue
+		}
+		consequence := "The call did not run."
+		if r.forwarded {
+			consequence = "The outcome is unknown: check whether it ran before trying again."
+		}
+		s.toClient(newError(r.id(), codeInternal, fmt.Sprintf("Remit got no answer because %s. %s", why, consequence)))
+	}
+	s.closeTasks(why)
+	return unanswered
+}
