@@ -1,0 +1,169 @@
+// Package demo runs a scripted agent against practice tools, through a real gate in a temporary home.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/gate"
+	"github.com/remit/remit/internal/judge"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/machine"
+	"github.com/remit/remit/internal/policyfile"
+	"github.com/remit/remit/internal/store"
+	"github.com/remit/remit/internal/text"
+)
+
+// A Viewer is a person who answers a request at the desk, or leaves it waiting.
+type Viewer func(ctx context.Context, desk *gate.Desk, id string) (ledger.Outcome, error)
+
+type demo struct {
+	out      io.Writer
+	viewer   Viewer
+	gate     *gate.Gate
+	practice *practice
+	caller   call.Call
+	outcomes map[ledger.Outcome]int
+}
+
+// Run tells the story on out. With no viewer, the script gives the answers too. It leaves nothing behind.
+func Run(ctx context.Context, out io.Writer, viewer Viewer) (err error) {
+	dir, err := os.MkdirTemp("", "remit-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	dir = machine.Resolve(dir)
+	home, workspace := machine.Home{Data: dir + "/home", Config: dir + "/home"}, dir+"/shop"
+	if err := os.Mkdir(workspace, 0o700); err != nil {
+		return err
+	}
+	policy, err := policyfile.Open("default", func(error) {})
+	if err != nil {
+		return err
+	}
+	records, err := store.Open(ctx, home.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, records.Close()) }()
+	shop, err := openPractice(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, shop.close()) }()
+
+	d := &demo{
+		out: out, viewer: viewer, practice: shop, outcomes: map[ledger.Outcome]int{},
+		gate:   gate.New(gate.Config{Store: records, Judge: judge.New(home.Env()), Policy: policy.Current}),
+		caller: call.Call{Principal: machine.User(), Workspace: workspace, Dirs: []string{workspace}, Upstream: "practice"},
+	}
+	d.say("A scripted agent minds a practice shop, under Remit's default policy. Nothing real is touched.")
+	for _, s := range story() {
+		if err := d.play(ctx, s); err != nil {
+			return err
+		}
+	}
+	return d.conclude(ctx, records)
+}
+
+func (d *demo) play(ctx context.Context, s step) (err error) {
+	c := d.caller
+	if c.Tool, err = d.practice.tools.Find(s.tool); err != nil {
+		return err
+	}
+	if c.Args, err = call.ParseArgs([]byte(s.arguments)); err != nil {
+		return err
+	}
+	if s.heading != "" {
+		d.say("\n== " + s.heading)
+	}
+	d.say("")
+	d.line("agent", s.tool+" "+s.arguments)
+
+	ruling := d.gate.Admit(ctx, &c)
+	if held, ok := ruling.(*gate.Held); ok {
+		if ruling, err = d.ask(ctx, held, s.answer); err != nil {
+			return err
+		}
+	}
+	switch ruling := ruling.(type) {
+	case *gate.Pass:
+		d.forward(ctx, ruling, &c)
+	case *gate.Refusal:
+		d.outcomes[ruling.Outcome]++
+		d.line("remit", ruling.Message)
+	}
+	return nil
+}
+
+func (d *demo) ask(ctx context.Context, held *gate.Held, scripted gate.Answer) (gate.Ruling, error) {
+	hold := time.Minute
+	if d.viewer != nil {
+		d.line("remit", "asks you:")
+		d.say("")
+		outcome, err := d.viewer(ctx, d.gate.Desk, held.Approval.ID)
+		if err != nil {
+			return nil, err
+		}
+		if outcome == ledger.Pending {
+			hold = 0
+		}
+		return held.Wait(ctx, hold), nil
+	}
+
+	d.line("remit", "asks: "+held.Approval.Summary)
+	said := "approves"
+	if !scripted.Approve {
+		said = "denies: " + scripted.Reason
+	}
+	d.line("person", said)
+	scripted.By = "the demo's script"
+	if err := d.gate.Answer(ctx, held.Approval.ID, scripted); err != nil {
+		return nil, err
+	}
+	return held.Wait(ctx, hold), nil
+}
+
+func (d *demo) forward(ctx context.Context, pass *gate.Pass, c *call.Call) {
+	d.line("remit", "passes: "+pass.Summary())
+	outcome := ledger.OK
+	reply, err := d.practice.run(ctx, c)
+	if err != nil {
+		outcome, reply = ledger.Failed, err.Error()
+	}
+	pass.Finish(ctx, gate.Result{Outcome: outcome, Body: call.CanonicalJSON(reply)})
+	d.outcomes[outcome]++
+	d.line("tool", reply)
+}
+
+func (d *demo) conclude(ctx context.Context, records *store.Store) error {
+	checkpoint, err := records.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	report, err := records.Verify(ctx, checkpoint)
+	if err != nil {
+		return err
+	}
+	d.say("\n== Everything is on record\n")
+	d.say(fmt.Sprintf("Of %d calls, %d ran, a person denied %d and policy refused %d. The ledger's %d entries verify.",
+		len(story()), d.outcomes[ledger.OK], d.outcomes[ledger.Denied], d.outcomes[ledger.Refused], report.Entries))
+	d.say("To guard a real MCP server, put `remit wrap --` before its command in your client's config.")
+	return nil
+}
+
+func (d *demo) say(line string) { fmt.Fprintln(d.out, line) }
+
+func (d *demo) line(speaker, words string) {
+	for line := range strings.SplitSeq(strings.TrimSpace(words), "\n") {
+		fmt.Fprintf(d.out, "%-7s %s\n", speaker, text.Line(line))
+		speaker = ""
+	}
+}

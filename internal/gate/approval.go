@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/text"
+)
+
+const (
+	requestLifetime  = 15 * time.Minute
+	approvalLifetime = 5 * time.Minute
+	// denialLifetime keeps a looping agent from asking again at once.
+	denialLifetime = 10 * time.Minute
+	// expiredLifetime is how long a lapsed request can still be told from one that never existed.
+	expiredLifetime = time.Hour
+)
+
+// An Approval is a request for a person to let one exact call run once. Its secrets are masked; the exact
+// arguments are in its proposal.
+type Approval struct {
+	ID        string `json:"id"`
+	Key       string `json:"key"`
+	Call      string `json:"call"` // the call that first asked
+	Principal string `json:"principal"`
+	Workspace string `json:"workspace"`
+	Upstream  string `json:"upstream"`
+	Tool      string `json:"tool"`
+
+	Summary string         `json:"summary"`
+	Ruling  *ledger.Ruling `json:"ruling"`
+	Preview []string       `json:"preview"`         // the start of each argument
+	Offer   *Scope         `json:"offer,omitempty"` // the standing grant that would cover the call, if any may
+
+	State   ledger.Outcome `json:"state"` // Pending, Approved or Denied, until Expires
+	Created time.Time      `json:"created"`
+	Expires time.Time      `json:"expires"`
+	By      string         `json:"by,omitempty"`
+	Reason  string         `json:"reason,omitempty"`
+}
+
+// Heading says what the call does, who asks, and why a person must answer, as inert text.
+func (a *Approval) Heading() string {
+	lines := []string{a.Summary, "", fmt.Sprintf("Tool: %s of %s", a.Tool, a.Upstream)}
+	for _, reason := range a.Ruling.Reasons {
+		lines = append(lines, fmt.Sprintf("Why:  %s (%s)", reason.Text, reason.Rule))
+	}
+	return inert(lines, "")
+}
+
+// Prompt is the heading with the start of each argument, for a dialog.
+func (a *Approval) Prompt() string {
+	if len(a.Preview) == 0 {
+		return a.Heading()
+	}
+	return a.Heading() + "\n\nThe agent's arguments:\n" + inert(a.Preview, "  ")
+}
+
+func inert(lines []string, indent string) string {
+	safe := make([]string, len(lines))
+	for i, line := range lines {
+		safe[i] = indent + text.Line(line)
+	}
+	return strings.Join(safe, "\n")
+}
+
+// stateAt returns Pending, Approved, Denied or Expired, or "" where there is no request.
+func (a *Approval) stateAt(now time.Time) ledger.Outcome {
+	switch {
+	case a == nil:
+		return ""
+	case now.Before(a.Expires):
+		return a.State
+	case a.State == ledger.Denied:
+		return ""
+	default:
+		return ledger.Expired
+	}
+}
+
+func (a *Approval) save(tx ledger.Tx) error {
+	keep := a.Expires
+	if a.State != ledger.Denied {
+		keep = keep.Add(expiredLifetime)
+	}
+	return save(tx, kindApproval, a.Key, a, keep)
+}
+
+// remove deletes the request, if there is one, and the arguments kept for it.
+func (a *Approval) remove(tx ledger.Tx) error {
+	if a == nil {
+		return nil
+	}
+	if err := tx.Delete(kindProposal, a.ID); err != nil {
+		return err
+	}
+	return tx.Delete(kindApproval, a.Key)
+}
+
+// expire records that the request lapsed, and removes it.
+func (a *Approval) expire(tx ledger.Tx, now time.Time) error {
+	entry := a.entry(ledger.KindAnswer, now)
+	entry.Outcome = ledger.Expired
+	if err := tx.Append(entry); err != nil {
+		return err
+	}
+	return a.remove(tx)
+}
+
+func (a *Approval) entry(kind ledger.Kind, now time.Time) *ledger.Entry {
+	return &ledger.Entry{
+		Kind: kind, Time: now, Call: a.Call, Approval: a.ID, Ruling: a.Ruling,
+		Principal: a.Principal, Workspace: a.Workspace, Upstream: a.Upstream, Tool: a.Tool,
+	}
+}
+
+// pendingApprovals lists the unanswered requests whose keys start with prefix, oldest first.
+func pendingApprovals(r ledger.Reader, prefix string, now time.Time) ([]*Approval, error) {
+	approvals, err := loadAll[Approval](r, kindApproval, prefix)
+	approvals = slices.DeleteFunc(approvals, func(a *Approval) bool { return a.stateAt(now) != ledger.Pending })
+	slices.SortFunc(approvals, func(a, b *Approval) int { return a.Created.Compare(b.Created) })
+	return approvals, err
+}

@@ -1,0 +1,147 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
+)
+
+// maxPending is how many requests one principal may have waiting.
+const maxPending = 100
+
+// ask rules on a call that needs a person's word, by what they have said of it so far.
+func (a *attempt) ask(tx ledger.Tx) (Ruling, error) {
+	key := a.approvalKey()
+	earlier, err := load[Approval](tx, kindApproval, key)
+	if err != nil {
+		return nil, err
+	}
+	state := earlier.stateAt(a.now)
+	switch state {
+	case ledger.Approved:
+		return a.useApproval(tx, earlier)
+	case ledger.Denied:
+		entry := a.decision(ledger.Denied)
+		entry.Approval = earlier.ID
+		return earlier.deniedRefusal(), tx.Append(entry)
+	}
+
+	granted, err := a.granted(tx)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(granted) > 0:
+		if err := earlier.remove(tx); err != nil {
+			return nil, err
+		}
+		return a.passUnasked(tx, granted...)
+	case state == ledger.Pending:
+		return a.hold(tx, &Held{Approval: earlier})
+	default:
+		return a.propose(tx, key, earlier)
+	}
+}
+
+// approvalKey binds an approval to the caller, the tool's definition, the exact arguments, and all that the
+// person is shown. If any of them changes, the key does, and the call asks afresh.
+func (a *attempt) approvalKey() string {
+	definition := *a.call.Tool
+	schema, _ := call.ParseJSON(definition.InputSchema) // reordered keys are the same schema
+	definition.InputSchema = nil
+	binding := call.CanonicalJSON([]any{definition, schema, a.Profile, a.Reasons})
+	return a.gate.principalPrefix(a.call.Principal) + a.gate.store.Digest([]byte(a.identity), binding)
+}
+
+// useApproval spends an approval on this call. The transaction lets only one caller do so.
+func (a *attempt) useApproval(tx ledger.Tx, approval *Approval) (Ruling, error) {
+	if err := approval.remove(tx); err != nil {
+		return nil, err
+	}
+	entry := a.decision(ledger.Forwarded)
+	entry.Approval, entry.By = approval.ID, approval.By
+	return a.pass(tx, entry)
+}
+
+func (a *attempt) hold(tx ledger.Tx, held *Held) (Ruling, error) {
+	held.attempt = a
+	entry := a.decision(ledger.Held)
+	entry.Approval = held.Approval.ID
+	return held, tx.Append(entry)
+}
+
+// propose opens a new approval request, in place of an expired one if there is one.
+func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, error) {
+	waiting, err := pendingApprovals(tx, a.gate.principalPrefix(a.call.Principal), a.now)
+	if err != nil {
+		return nil, err
+	}
+	if len(waiting) >= maxPending {
+		return a.refuseAs(tx, aars.Unavailable, call.Reason{
+			Rule: "gate/pending", Text: fmt.Sprintf("%d approvals are already waiting, which is the limit", maxPending),
+		}, "Ask the user to answer them with `remit approvals`, then try again.")
+	}
+	unfinished, err := tx.List(kindUnfinished, a.identity)
+	if err != nil {
+		return nil, err
+	}
+
+	ruling := a.ruling()
+	approval := &Approval{
+		ID: newID(shortIDLength), Key: key, Call: a.id, State: ledger.Pending,
+		Principal: a.call.Principal, Workspace: a.call.Workspace, Upstream: a.call.Upstream, Tool: a.call.Tool.Name,
+		Summary: ruling.Summary, Ruling: ruling, Preview: preview(a.call.Args), Offer: offer(a.call, a.Verdict),
+		Created: a.now, Expires: a.now.Add(requestLifetime),
+	}
+	if len(unfinished) > 0 {
+		approval.Summary = "This may already have run. " + approval.Summary
+	}
+	held := &Held{Approval: approval, New: true}
+	if expired != nil {
+		held.replaces = expired.ID
+		if err := expired.expire(tx, a.now); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := a.hold(tx, held); err != nil {
+		return nil, err
+	}
+	return held, a.saveProposal(tx, approval)
+}
+
+// saveProposal stores the request with the exact arguments, encrypted, and records it with them masked.
+func (a *attempt) saveProposal(tx ledger.Tx, approval *Approval) error {
+	exact := proposal(approval, a.Profile, a.call.Args)
+	if err := tx.Put(kindProposal, approval.ID, call.CanonicalJSON(exact), approval.Expires); err != nil {
+		return err
+	}
+	entry := approval.entry(ledger.KindProposal, a.now)
+	entry.Body = proposalBody(proposal(approval, a.Profile, secret.MaskValue(map[string]any(a.call.Args)).(map[string]any)))
+	if err := tx.Append(entry); err != nil {
+		return err
+	}
+	return approval.save(tx)
+}
+
+// granted names the standing grants that between them answer every ask, or none if any ask is left over.
+func (a *attempt) granted(r ledger.Reader) ([]call.Reason, error) {
+	grants, err := activeGrants(r, a.gate.principalPrefix(a.call.Principal), a.gate.now())
+	if err != nil {
+		return nil, err
+	}
+	var reasons []call.Reason
+	for _, ask := range a.Asks {
+		i := slices.IndexFunc(grants, func(g *Grant) bool { return g.covers(a.call, &a.Profile.Actions[ask.Action]) })
+		if i < 0 || ask.Guarded {
+			return nil, nil
+		}
+		reason := call.Reason{Rule: "grant/" + grants[i].ID, Text: "a standing grant covers " + grants[i].Scope.String()}
+		if !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons, nil
+}

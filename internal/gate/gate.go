@@ -1,0 +1,89 @@
+// Package gate is the one path from an agent to a tool: judge the call, ask a person if need be, and record
+// the decision before anything runs. It fails closed: a call that cannot be recorded is refused.
+//
+// A gate keeps nothing that matters in memory. Approvals, grants and counters live in the store, so any number
+// of processes can each run a gate and act as one.
+package gate
+
+import (
+	"context"
+	"time"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/judge"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/policy"
+)
+
+// A Store keeps the ledger and the state that processes share.
+type Store interface {
+	// Update runs fn as one transaction, serially with those of every other process. It may run fn again.
+	Update(ctx context.Context, durability ledger.Durability, fn func(ledger.Tx) error) error
+	View(ctx context.Context, fn func(ledger.Reader) error) error
+	// AppendSoon records an entry within moments, without making the caller wait.
+	AppendSoon(entry *ledger.Entry)
+	// Digest returns a keyed hash, so that a record's key gives away nothing of what it was made from.
+	Digest(parts ...[]byte) string
+}
+
+// Config is what a gate is made of.
+type Config struct {
+	Store Store
+	Judge *judge.Judge
+	// Policy returns the policy in force. It is asked for every call.
+	Policy func() *policy.Policy
+	// Notify, if set, hears once of each new approval request. It must not block.
+	Notify func(*Approval)
+	// Now is time.Now if unset.
+	Now func() time.Time
+}
+
+// A Gate rules on calls. It is safe for concurrent use.
+type Gate struct {
+	*Desk
+	judge  *judge.Judge
+	policy func() *policy.Policy
+	notify func(*Approval)
+}
+
+// New returns a gate.
+func New(config Config) *Gate {
+	g := &Gate{Desk: NewDesk(config.Store), judge: config.Judge, policy: config.Policy, notify: config.Notify}
+	if config.Now != nil {
+		g.now = config.Now
+	}
+	return g
+}
+
+// A Ruling is the gate's answer to a call: a *Pass, a *Held or a *Refusal.
+type Ruling interface{ ruling() }
+
+func (*Pass) ruling()    {}
+func (*Held) ruling()    {}
+func (*Refusal) ruling() {}
+
+// Admit rules on a call and records the ruling. It never waits for a person.
+func (g *Gate) Admit(ctx context.Context, c *call.Call) Ruling {
+	a := g.attempt(c, newID(callIDLength))
+	return a.commit(ctx, a.settle)
+}
+
+// Reject records a call that its front could not make sense of. The call's tool needs only a name.
+func (g *Gate) Reject(ctx context.Context, c *call.Call, cause error) *Refusal {
+	a := &attempt{
+		gate: g, id: newID(callIDLength), call: c,
+		policy: g.policy(), Judgement: judge.Invalid(c.Tool.Name, cause),
+	}
+	return a.commit(ctx, a.settle).(*Refusal)
+}
+
+// Hides reports whether c's tool is blocked whatever its arguments, so that listing it would only mislead.
+func (g *Gate) Hides(c *call.Call) bool { return g.judge.AlwaysBlocks(g.policy(), c) }
+
+// PolicyVersion changes whenever the policy in force does.
+func (g *Gate) PolicyVersion() string { return g.policy().Version() }
+
+func (g *Gate) attempt(c *call.Call, id string) *attempt {
+	p := g.policy()
+	return &attempt{gate: g, id: id, call: c, policy: p, Judgement: g.judge.Call(p, c)}
+}

@@ -1,0 +1,86 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/internal/ledger"
+)
+
+// MaxGrant is the longest that a standing grant may last. What should hold for longer belongs in the policy.
+const MaxGrant = 7 * 24 * time.Hour
+
+// A Grant answers, for a time, every ask within its scope.
+type Grant struct {
+	ID        string `json:"id"`
+	Principal string `json:"principal"`
+	Scope
+	Expires time.Time `json:"expires"`
+	By      string    `json:"by"`
+}
+
+// Grant gives the principal's agents a standing grant.
+func (d *Desk) Grant(ctx context.Context, principal string, scope Scope, duration time.Duration, by string) (*Grant, error) {
+	if err := CheckGrant(scope, duration); err != nil {
+		return nil, err
+	}
+	grant := &Grant{ID: newID(shortIDLength), Principal: principal, Scope: scope, Expires: d.now().Add(duration), By: by}
+	return grant, d.store.Update(ctx, ledger.Synced, func(tx ledger.Tx) error {
+		if err := save(tx, kindGrant, d.grantKey(grant), grant, grant.Expires); err != nil {
+			return err
+		}
+		return tx.Append(grant.entry(ledger.KindGrant, by, d.now()))
+	})
+}
+
+// CheckGrant returns an error that says why such a grant cannot be given.
+func CheckGrant(scope Scope, duration time.Duration) error {
+	if duration <= 0 || duration > MaxGrant {
+		return fmt.Errorf("a grant lasts more than 0s and at most %.0fh; for longer, write a rule in the policy", MaxGrant.Hours())
+	}
+	return scope.check()
+}
+
+// Grants lists the grants in force, those that end soonest first.
+func (d *Desk) Grants(ctx context.Context) (grants []*Grant, err error) {
+	err = d.store.View(ctx, func(r ledger.Reader) error {
+		grants, err = activeGrants(r, "", d.now())
+		return err
+	})
+	return grants, err
+}
+
+// Revoke ends a grant at once.
+func (d *Desk) Revoke(ctx context.Context, id, by string) error {
+	return d.store.Update(ctx, ledger.Synced, func(tx ledger.Tx) error {
+		grants, err := activeGrants(tx, "", d.now())
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(grants, func(g *Grant) bool { return strings.EqualFold(g.ID, id) })
+		if i < 0 {
+			return fmt.Errorf("no grant %.40q is in force; `remit grant list` lists those that are", id)
+		}
+		if err := tx.Delete(kindGrant, d.grantKey(grants[i])); err != nil {
+			return err
+		}
+		return tx.Append(grants[i].entry(ledger.KindRevoke, by, d.now()))
+	})
+}
+
+func (d *Desk) grantKey(g *Grant) string { return d.principalPrefix(g.Principal) + g.ID }
+
+func (g *Grant) entry(kind ledger.Kind, by string, now time.Time) *ledger.Entry {
+	note := fmt.Sprintf("grant %s: %s, until %s", g.ID, g.Scope, g.Expires.UTC().Format(time.RFC3339))
+	return &ledger.Entry{Kind: kind, Time: now, Principal: g.Principal, By: by, Note: note}
+}
+
+func activeGrants(r ledger.Reader, prefix string, now time.Time) ([]*Grant, error) {
+	grants, err := loadAll[Grant](r, kindGrant, prefix)
+	grants = slices.DeleteFunc(grants, func(g *Grant) bool { return !now.Before(g.Expires) })
+	slices.SortFunc(grants, func(a, b *Grant) int { return a.Expires.Compare(b.Expires) })
+	return grants, err
+}

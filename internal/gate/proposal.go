@@ -1,0 +1,73 @@
+package gate
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/text"
+	"github.com/remit/remit/r3"
+)
+
+// proposal writes the R3 document for one call.
+func proposal(approval *Approval, profile call.Profile, parameters map[string]any) r3.Document {
+	display := r3.Display{Summary: approval.Summary}
+	var why []string
+	for _, reason := range approval.Ruling.Reasons {
+		why = append(why, reason.Text)
+	}
+	display.Implications = strings.Join(why, "; ")
+	for _, action := range profile.Actions {
+		phrase := "It " + secret.Mask(action.Phrase) + "."
+		switch {
+		case action.Verb.Observes():
+			display.DataAccessed = cmp.Or(display.DataAccessed, phrase)
+		case action.Modifiers.Reversibility >= aars.ReversibilityCompensatable:
+			display.Irreversible = cmp.Or(display.Irreversible, phrase)
+		}
+	}
+	return r3.Document{Vocabulary: r3.MCP, Operations: []r3.Operation{r3.Tool(approval.Tool)}, Parameters: parameters, Display: display}
+}
+
+// proposalBody fits a proposal into the ledger, by giving long parameters as digests.
+func proposalBody(document r3.Document) json.RawMessage {
+	parameters := maps.Clone(document.Parameters)
+	for name, value := range parameters {
+		if data := call.Text(value); len(data) > 4*maxExcerpt {
+			parameters[name] = r3.Digest{S256: r3.S256([]byte(data)), Excerpt: text.Clip(data, maxExcerpt)}
+		}
+	}
+	document.Parameters = parameters
+	if data := call.CanonicalJSON(document); len(data) <= ledger.MaxBody {
+		return data
+	}
+	document.Parameters = nil
+	return call.CanonicalJSON(document)
+}
+
+// preview gives the start of each argument, masked, and says how much it leaves out. Short ones come first,
+// so that a long body cannot push the rest out of sight.
+func preview(args call.Args) []string {
+	const maxLines, maxValue = 20, 500
+	var lines []string
+	for name, value := range secret.MaskValue(map[string]any(args)).(map[string]any) {
+		whole := call.Text(value)
+		line := text.Clip(name, maxName) + ": " + text.Clip(whole, maxValue)
+		if !strings.HasSuffix(line, whole) {
+			line += fmt.Sprintf(" (%d bytes in all)", len(whole))
+		}
+		lines = append(lines, line)
+	}
+	slices.SortFunc(lines, func(a, b string) int { return cmp.Or(len(a)/80-len(b)/80, strings.Compare(a, b)) })
+	if len(lines) > maxLines {
+		lines = append(lines[:maxLines], fmt.Sprintf("and %d more", len(lines)-maxLines))
+	}
+	return lines
+}

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/text"
+)
+
+// How much of each kind of text the ledger keeps, in characters.
+const (
+	maxName    = 200
+	maxNote    = 1000
+	maxExcerpt = 1000
+)
+
+func (a *attempt) entry(kind ledger.Kind, outcome ledger.Outcome) *ledger.Entry {
+	c := a.call
+	return &ledger.Entry{
+		Kind: kind, Time: a.now, Call: a.id, Outcome: outcome,
+		Principal: c.Principal, Workspace: c.Workspace, Upstream: c.Upstream, Tool: text.Clip(secret.Mask(c.Tool.Name), maxName),
+	}
+}
+
+func (a *attempt) decision(outcome ledger.Outcome) *ledger.Entry {
+	entry := a.entry(ledger.KindDecision, outcome)
+	entry.Ruling, entry.Body = a.ruling(), a.body
+	return entry
+}
+
+func (a *attempt) ruling() *ledger.Ruling {
+	lead := a.Profile.Lead()
+	reasons := make([]call.Reason, len(a.Reasons))
+	for i, reason := range a.Reasons {
+		reasons[i] = call.Reason{Rule: reason.Rule, Text: text.Clip(secret.Mask(reason.Text), maxNote)}
+	}
+	return &ledger.Ruling{
+		Decision: a.Decision, Verb: lead.Verb, Level: lead.Level(), Effect: a.Profile.Effect(),
+		Summary: secret.Mask(a.Profile.Summary), Reasons: reasons, PolicyVersion: a.policy.Version(),
+	}
+}
+
+// append records an entry about something that has already happened, along with any change of state.
+// It cannot refuse, so if the store fails the entry is left to be tried again.
+func (g *Gate) append(ctx context.Context, entry *ledger.Entry, change func(ledger.Tx) error) {
+	err := g.store.Update(context.WithoutCancel(ctx), ledger.Committed, func(tx ledger.Tx) error {
+		if change != nil {
+			if err := change(tx); err != nil {
+				return err
+			}
+		}
+		return tx.Append(entry)
+	})
+	if err != nil {
+		g.store.AppendSoon(entry)
+	}
+}
+
+// decisionBody is the call as the ledger keeps it: masked, and cut to fit.
+func decisionBody(args call.Args, profile call.Profile) json.RawMessage {
+	body := ledger.DecisionBody{Args: secret.MaskValue(map[string]any(args)).(map[string]any), Profile: maskProfile(profile)}
+	data := call.CanonicalJSON(body)
+	for limit := 4096; len(data) > ledger.MaxBody; limit /= 8 {
+		body.Args, body.Cut = shorten(map[string]any(body.Args), limit).(map[string]any), true
+		if limit == 0 {
+			body.Profile = call.Profile{Actions: []call.Action{call.NewAction(aars.UnknownVerb)}, Summary: body.Profile.Summary}
+		}
+		data = call.CanonicalJSON(body)
+	}
+	return data
+}
+
+// shorten copies a value with at most limit characters in each string and limit members in each collection.
+func shorten(value any, limit int) any {
+	switch value := value.(type) {
+	case string:
+		return text.Clip(value, limit)
+	case []any:
+		list := make([]any, min(len(value), limit))
+		for i := range list {
+			list[i] = shorten(value[i], limit)
+		}
+		return list
+	case map[string]any:
+		object := map[string]any{}
+		for key, member := range value {
+			if len(object) < limit {
+				object[text.Clip(key, maxName)] = shorten(member, limit)
+			}
+		}
+		return object
+	default:
+		return value
+	}
+}
+
+func maskProfile(profile call.Profile) call.Profile {
+	masked := call.Profile{Summary: secret.Mask(profile.Summary), Code: profile.Code}
+	for _, action := range profile.Actions {
+		action.Phrase, action.Evidence = secret.Mask(action.Phrase), secret.Mask(action.Evidence)
+		t := &action.Targets
+		for _, list := range []*[]string{&action.Argv, &t.Paths, &t.Links, &t.Tables, &t.URLs, &t.Hosts, &t.Recipients} {
+			*list = maskAll(*list)
+		}
+		masked.Actions = append(masked.Actions, action)
+	}
+	return masked
+}
+
+func maskAll(list []string) []string {
+	var masked []string
+	for _, item := range list {
+		masked = append(masked, secret.Mask(item))
+	}
+	return masked
+}
+
+// resultBody keeps a result's size and start, or only its size where the call reads restricted data.
+func resultBody(result []byte, profile call.Profile) json.RawMessage {
+	if len(result) == 0 {
+		return nil
+	}
+	body := struct {
+		Bytes int    `json:"bytes"`
+		Start string `json:"start,omitempty"`
+	}{Bytes: len(result)}
+	if profile.Modifiers().Sensitivity < aars.SensitivityRestricted {
+		// Mask well past the cut, so that a secret lying across it is still recognised.
+		start := strings.ToValidUTF8(string(result[:min(len(result), 8*maxExcerpt)]), "")
+		body.Start = text.Clip(secret.Mask(start), maxExcerpt)
+	}
+	return call.CanonicalJSON(body)
+}

@@ -1,0 +1,109 @@
+// Package judge takes a call through the steps that need no store: validate, profile and decide.
+// The gate and the commands that only explain share it, so that they cannot disagree.
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect"
+	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/schema"
+	"github.com/remit/remit/internal/text"
+)
+
+// A Judge judges calls on one machine. It is safe for concurrent use.
+type Judge struct {
+	machine effect.Env
+
+	mu    sync.Mutex
+	tools map[toolKey]*tool
+}
+
+// A Judgement is a verdict and what it was made from.
+type Judgement struct {
+	call.Verdict
+	// Analysed is the profile before the policy's labels, from which another policy could decide again.
+	Analysed call.Profile
+}
+
+type toolKey struct {
+	definition *call.Tool
+	declared   call.Declaration
+}
+
+// A tool is the work that is done once for each definition.
+type tool struct {
+	*effect.Tool
+	schema func() (*schema.Schema, error)
+}
+
+// maxTools bounds the cache against a server that keeps changing its definitions.
+const maxTools = 8192
+
+// New returns a judge that resolves paths on the given machine.
+func New(machine effect.Env) *Judge {
+	return &Judge{machine: machine, tools: map[toolKey]*tool{}}
+}
+
+// Call judges one call under a policy.
+func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
+	t := j.inspect(p, c)
+	compiled, schemaErr := t.schema()
+	if schemaErr == nil {
+		if err := compiled.Check(c.Args); err != nil {
+			return Invalid(c.Tool.Name, fmt.Errorf("the arguments do not fit the tool's schema: %w", err))
+		}
+	}
+
+	env := j.machine
+	env.Own = slices.Concat(env.Own, p.Files())
+	env.Labelled = func(path string) bool { return p.Labelled(c.Workspace, path) }
+	profile := t.Profile(c, env)
+	if schemaErr != nil {
+		unchecked := call.NewAction(aars.UnknownVerb)
+		unchecked.Phrase = "takes arguments that Remit could not check"
+		unchecked.Evidence = "the tool's schema is unusable: " + text.Clip(schemaErr.Error(), 200)
+		profile.Actions = append(slices.Clip(profile.Actions), unchecked)
+	}
+	return Judgement{Verdict: p.Decide(policy.Request{Call: c, Profile: profile}), Analysed: profile}
+}
+
+// AlwaysBlocks reports whether the policy refuses c's tool whatever its arguments.
+func (j *Judge) AlwaysBlocks(p *policy.Policy, c *call.Call) bool {
+	t := j.inspect(p, c)
+	return !t.DependsOnArguments() && p.AlwaysBlocks(policy.Request{Call: c, Profile: t.Static()})
+}
+
+// InvalidRule is the rule named when a call is too malformed to judge.
+const InvalidRule = "gate/invalid"
+
+// Invalid is the judgement on a call that is too malformed to profile.
+func Invalid(toolName string, cause error) Judgement {
+	action := call.NewAction(aars.UnknownVerb)
+	action.Phrase = "is not a valid call of " + text.Clip(toolName, 80)
+	profile := call.Profile{Actions: []call.Action{action}, Summary: "This " + action.Phrase + "."}
+	reasons := []call.Reason{{Rule: InvalidRule, Text: cause.Error()}}
+	return Judgement{Verdict: call.Verdict{Decision: aars.Deny, Reasons: reasons, Profile: profile}, Analysed: profile}
+}
+
+func (j *Judge) inspect(p *policy.Policy, c *call.Call) *tool {
+	key := toolKey{c.Tool, p.Declaration(c.Upstream, c.Tool.Name)}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	t, ok := j.tools[key]
+	if !ok {
+		if len(j.tools) >= maxTools {
+			clear(j.tools)
+		}
+		t = &tool{
+			Tool:   effect.Inspect(key.definition, key.declared),
+			schema: sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(key.definition.InputSchema) }),
+		}
+		j.tools[key] = t
+	}
+	return t
+}
