@@ -91,6 +91,8 @@ func (b *builder) refine(m *meaning) aars.Verb {
 	case (alters || m.verb == aars.Delete) && (is("credential", head) || is("privilege", direct...)),
 		is("person", head) && m.verb != aars.Execute && (m.verb != aars.Communicate || m.word == "invite") && m.word != "update":
 		return aars.ChangePrivilege
+	case m.word == "transfer" && head != "" && len(b.amounts) == 0 && !is("money", head):
+		return aars.ChangePrivilege // it gives the thing a new owner
 	case m.verb != aars.Delete && m.verb != aars.Cancel && m.verb != aars.Terminate && b.movesMoney(m):
 		return aars.Transact
 	case alters && is("schedule", direct...):
@@ -110,7 +112,7 @@ func (b *builder) refine(m *meaning) aars.Verb {
 }
 
 func (b *builder) movesMoney(m *meaning) bool {
-	return is("money", m.head()) && (m.verb != aars.Update || len(b.amounts) > 0) ||
+	return is("money", m.head()) && (m.verb != aars.Update || len(b.amounts)+len(b.recipients) > 0) ||
 		len(b.amounts) > 0 && (len(b.currencies)+len(b.recipients) > 0 || b.amounts[0].unit != wholeUnits)
 }
 
@@ -129,12 +131,21 @@ func (b *builder) change(m *meaning, verb aars.Verb) call.Action {
 		a.Evidence = cmp.Or(m.evidence, "nothing in the tool's definition shows what it does")
 		a.Targets.Recipients = target.Distinct(slices.Clone(b.recipients))
 	default:
-		a.Phrase = b.phrase(m) + b.showDetails(rolePath, roleFolder, roleOutput, roleRecipient, roleAmount) + b.showURLs()
+		a.Phrase = b.phrase(m) + b.showDetails(rolePath, roleFolder, roleOutput, roleAmount) + b.showURLs()
+	}
+	if verb == aars.Create && (is("replacing", m.word) || m.word == "") {
+		a.Modifiers.Reversibility = aars.ReversibilityPartial
 	}
 	if verb == aars.ChangePrivilege && len(b.recipients)+len(b.addressees) > 0 {
 		address(&a, m, b.facts)
 	}
-	if verb != aars.Delete && is("shared", m.head()) || is("uploading", m.word) {
+	b.markObject(&a, m)
+	return a
+}
+
+// markObject marks an action with what follows from the kind of thing that it changes.
+func (b *builder) markObject(a *call.Action, m *meaning) {
+	if a.Verb != aars.Delete && is("shared", m.head()) || is("uploading", m.word) {
 		a.Effect.External = max(a.Effect.External, aars.Bounded)
 		a.Modifiers.OpenWorld = max(a.Modifiers.OpenWorld, aars.ReachBoundedExternal)
 	}
@@ -142,11 +153,10 @@ func (b *builder) change(m *meaning, verb aars.Verb) call.Action {
 		a.Add(call.Memory)
 	}
 	if (m.verb == aars.Delete || is("wiping", m.word)) && is("whole", m.word, m.head()) {
-		target.MarkWipe(&a, "the tool destroys a whole database or disk")
+		target.MarkWipe(a, "the tool destroys a whole database or disk")
 	} else if m.verb == aars.Delete && slices.Contains(m.object, "all") {
 		a.Effect.Write = aars.High
 	}
-	return a
 }
 
 // gesture is the action that works a page or a screen, where one click can do anything that a person could.
@@ -167,10 +177,10 @@ func (b *builder) describeSend(a *call.Action, m *meaning) {
 	switch {
 	case whom == "":
 		a.Phrase = b.phrase(m) + b.showDetails()
-	case m.word == "send" || m.word == "post" || m.word == "email" || m.word == "" || m.drafts():
+	case m.word == "", m.drafts(), is("sending", m.word) && (len(m.object) == 0 || is("draftable", m.head())):
 		a.Phrase = "sends a message to " + whom
 	default:
-		direct := meaning{verb: m.verb, word: m.word, object: m.direct()}
+		direct := meaning{verb: m.verb, word: m.word, prefix: m.prefix, object: m.direct()}
 		a.Phrase = b.phrase(&direct) + " to " + whom
 	}
 	a.Phrase += b.showURLs()
@@ -206,35 +216,46 @@ func (b *builder) describePayment(a *call.Action, m *meaning) {
 
 // addConsequences adds what a change does besides: it may also delete, invite, delegate or go on after the call.
 func (b *builder) addConsequences(m *meaning, chief *call.Action) {
-	also := func(verb aars.Verb, phrase string) *call.Action {
-		a := call.NewAction(verb)
-		a.Phrase, a.Targets = phrase, chief.Targets
-		b.add(a)
-		return &b.actions[len(b.actions)-1]
-	}
 	if m.verb == aars.Delete && chief.Verb != aars.Delete {
-		also(aars.Delete, chief.Phrase) // so that a rule on deleting still holds
+		b.addBeside(chief, aars.Delete, chief.Phrase) // so that a rule on deleting still holds
+	}
+	if admits := b.description.admits; chief.Verb == aars.UnknownVerb && admits.changes() && !b.selects() {
+		b.addBeside(chief, admits.verb, chief.Phrase).Evidence = "the tool's description says so"
 	}
 	if m.word == "invite" && chief.Verb != aars.Communicate {
-		address(also(aars.Communicate, chief.Phrase), m, b.facts)
+		address(b.addBeside(chief, aars.Communicate, chief.Phrase), m, b.facts)
 	}
 	if chief.Verb == aars.Schedule && is("agent", m.object...) {
-		also(aars.Delegate, chief.Phrase)
+		b.addBeside(chief, aars.Delegate, chief.Phrase)
 	}
-	notifies := slices.ContainsFunc(b.recipients, func(to string) bool { return strings.Contains(to, "@") })
-	if notifies && len(chief.Targets.Recipients) == 0 {
-		a := also(aars.Communicate, "")
+	hasAddress := slices.ContainsFunc(b.recipients, func(to string) bool { return strings.Contains(to, "@") })
+	if len(chief.Targets.Recipients) == 0 && (hasAddress || len(b.recipients) > 0 && is("shared", m.object...)) {
+		a := b.addBeside(chief, aars.Communicate, "")
 		a.Phrase = "notifies " + address(a, m, b.facts)
 	}
-	switch {
-	case chief.Verb == aars.Schedule, chief.Verb == aars.UnknownVerb:
-	case b.recurs && b.recurrence != "":
-		also(aars.Schedule, "repeats on the schedule "+quote(b.recurrence, 40))
-	case b.recurs:
-		also(aars.Schedule, "repeats")
-	case b.sendTime != "":
-		also(aars.Schedule, "schedules that for "+text.Clip(b.sendTime, 40)).Modifiers.Duration = aars.DurationTimeBounded
-	case m.verb == aars.Schedule:
-		also(aars.Schedule, "schedules that for later").Modifiers.Duration = aars.DurationTimeBounded
+	if chief.Verb != aars.Schedule && chief.Verb != aars.UnknownVerb {
+		b.addSchedule(m, chief)
 	}
+}
+
+// addSchedule adds that a change is put off or repeated, if it is.
+func (b *builder) addSchedule(m *meaning, chief *call.Action) {
+	switch {
+	case b.recurs && b.recurrence != "":
+		b.addBeside(chief, aars.Schedule, "repeats on the schedule "+quote(b.recurrence, 40))
+	case b.recurs:
+		b.addBeside(chief, aars.Schedule, "repeats")
+	case b.sendTime != "":
+		b.addBeside(chief, aars.Schedule, "schedules that for "+text.Clip(b.sendTime, 40)).Modifiers.Duration = aars.DurationTimeBounded
+	case m.verb == aars.Schedule:
+		b.addBeside(chief, aars.Schedule, "schedules that for later").Modifiers.Duration = aars.DurationTimeBounded
+	}
+}
+
+// addBeside adds an action on the same targets as another, and returns it.
+func (b *builder) addBeside(chief *call.Action, verb aars.Verb, phrase string) *call.Action {
+	a := call.NewAction(verb)
+	a.Phrase, a.Targets = phrase, chief.Targets
+	b.add(a)
+	return &b.actions[len(b.actions)-1]
 }

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
@@ -33,7 +34,7 @@ func (t *Tool) languageOf(k key, p *param) language {
 	named := func() language { return namedLanguage(prose(p.about), t.meaning.words, t.description.opening) }
 	switch {
 	case k.is("maybe code") && (k[0] == "pipeline" || k[0] == "stage"):
-		if named() == pipeline || k[0] == "pipeline" && slices.Contains(p.types, "array") {
+		if named() == pipeline || k[0] == "pipeline" && (len(p.types) == 0 || slices.Contains(p.types, "array")) {
 			return pipeline
 		}
 		return noLanguage
@@ -62,6 +63,14 @@ func (t *Tool) languageOf(k key, p *param) language {
 		return otherLanguage
 	case k.ends("maybe code"):
 		return t.possibleLanguage(k, p)
+	case k.is("code carrier") && !t.meaning.searches() && (t.meaning.verb.Observes() || t.meaning.verb == aars.Execute || t.meaning.verb == aars.UnknownVerb):
+		if t.meaning.word == "query" {
+			return named()
+		}
+		if t.meaning.verb == aars.Read { // get_sql gives SQL, and need not take any
+			return namedLanguage(prose(p.about))
+		}
+		return namedLanguage(prose(p.about), t.meaning.words)
 	}
 	return noLanguage
 }
@@ -77,17 +86,15 @@ func (t *Tool) runsCommands() bool {
 // possibleLanguage decides on a name such as query or code, which is as often plain text.
 func (t *Tool) possibleLanguage(k key, p *param) language {
 	m, about := &t.meaning, prose(p.about)
-	// What a search looks for is data, even where it searches code.
-	searches := m.verb.Observes() && (m.word == "search" || m.word == "grep" || m.word == "find")
 	l := namedLanguage(about, m.words, t.description.opening)
 	switch {
-	case searches && !slices.Contains([]language{sql, graphQL}, namedLanguage(about)):
+	case m.searches() && !slices.Contains([]language{sql, graphQL}, namedLanguage(about)):
 		return noLanguage
 	case l == pipeline && !k.is("maybe code"):
 		return noLanguage
 	case l != noLanguage && l != pipeline:
 		return l
-	case is("harmless query", about...), is("harmless query", m.words...), !k.is("maybe code"):
+	case is("harmless query", about...), is("harmless query", m.words...), !k.is("maybe code"), m.verb.Observes() && is("prose source", m.head()):
 		return noLanguage
 	case m.verb == aars.Execute, m.verb == aars.UnknownVerb, slices.Contains(m.words, k[0]), k[0] == "statement":
 		if is("harmless query", t.description.opening...) {
@@ -99,6 +106,11 @@ func (t *Tool) possibleLanguage(k key, p *param) language {
 		return otherLanguage
 	}
 	return noLanguage
+}
+
+// searches reports whether a tool looks for what it is given, which is then data even if it looks like code.
+func (m *meaning) searches() bool {
+	return m.verb.Observes() && (m.word == "search" || m.word == "grep" || m.word == "find")
 }
 
 // namedLanguage returns the language that the first text to name any names.
@@ -125,4 +137,15 @@ func (p program) analyse(_ *target.Scope) []call.Action {
 		a.Phrase += ": " + quote(source, 120)
 	}
 	return []call.Action{a}
+}
+
+// looksLikeStatement catches SQL in an argument for which the schema names no language.
+func looksLikeStatement(value string) bool {
+	value = strings.TrimSpace(value)
+	first, rest, found := strings.Cut(value[:min(len(value), 200)], " ")
+	if !found {
+		return false
+	}
+	follows := known().words["sql "+strings.ToLower(first)]
+	return follows != nil && follows.Any(strings.Fields(strings.ToLower(rest)))
 }

@@ -21,8 +21,7 @@ type description struct {
 
 func describe(about string) description {
 	var d description
-	about = strings.NewReplacer(". ", "\n", "; ", "\n", "! ", "\n").Replace(text.Clip(about, maxDescription))
-	for sentence := range strings.Lines(about) {
+	for _, sentence := range sentences(text.Clip(about, maxDescription)) {
 		words := prose(sentence)
 		if d.words = append(d.words, words...); len(words) == 0 {
 			continue
@@ -38,6 +37,20 @@ func describe(about string) description {
 		}
 	}
 	return d
+}
+
+// sentences breaks text at full stops, and at those line ends that do not merely wrap it.
+func sentences(text string) []string {
+	var found []string
+	start := 0
+	for i := range len(text) {
+		rest := strings.TrimLeft(text[i+1:], " \t")
+		stops := strings.IndexByte(".;!", text[i]) >= 0 && len(rest) < len(text[i+1:])
+		if stops || text[i] == '\n' && (rest == "" || !isLower(rest[0])) {
+			found, start = append(found, text[start:i]), i+1
+		}
+	}
+	return append(found, text[start:])
 }
 
 func dropFiller(words []string) []string {
@@ -74,8 +87,8 @@ func joinedChange(words []string) sense {
 			break
 		}
 		if word == "and" || word == "then" || word == "or" {
-			// A verb has something after it, where a list of nouns would end.
-			if rest := dropFiller(words[i+1:]); len(rest) > 1 && isSureChange(rest[0]) {
+			// In "comments and updates from a project", the word is a noun.
+			if rest := dropFiller(words[i+1:]); len(rest) > 1 && isSureChange(rest[0]) && (i == 1 || is("determiner", rest[1])) {
 				return senseOf(singular(rest[0]))
 			}
 		}
@@ -99,15 +112,24 @@ func isSureChange(word string) bool {
 	return s.changes() && s.usage == always && !is("vague", word)
 }
 
+// opensWith reports whether the description uses a word as its first verb: "Shuffles…", "Shuffle the…".
+func (d *description) opensWith(word string) bool {
+	o := d.opening
+	return len(o) > 1 && (o[0] != word && singular(o[0]) == word || o[0] == word && is("determiner", o[1]))
+}
+
 // backs reports whether the description's opening is about one of a name's words, so that the name is a noun
 // for what the tool gives and not a verb that Remit does not know.
 func (d *description) backs(name []string) bool {
 	const stem = 5
-	last := name[len(name)-1]
-	if len(name) == 1 && last == singular(last) {
+	if len(name) > 1 {
+		name = name[1:] // the first word is often a vendor's, which any description may hold
+	} else if name[0] == singular(name[0]) {
 		return false
 	}
-	return slices.ContainsFunc(d.opening, func(word string) bool {
-		return singular(word) == singular(last) || len(last) >= stem && strings.HasPrefix(word, last[:stem])
+	return slices.ContainsFunc(name, func(noun string) bool {
+		return !is("preposition", noun) && slices.ContainsFunc(d.opening, func(word string) bool {
+			return singular(word) == singular(noun) || len(noun) >= stem && strings.HasPrefix(word, noun[:stem])
+		})
 	})
 }

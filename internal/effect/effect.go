@@ -48,6 +48,10 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	if len(tool.Name) <= maxName {
 		t.meaning = readName(joinPhrases(split(tool.Name)), t.description.leads)
 	}
+	if m := &t.meaning; m.verb.Observes() && m.word != m.words[0] && t.description.opensWith(m.words[0]) && !t.description.leads.reads() {
+		// The name's verb is one that Remit does not know, and its reading word is a noun: scramble_list.
+		*m = meaning{words: m.words, object: m.words[1:], sure: true}
+	}
 	t.inspectParams()
 	if t.meaning.verb == aars.UnknownVerb && t.readNouns() {
 		t.inspectParams() // what an argument is for can turn on the verb
@@ -100,11 +104,11 @@ func (t *Tool) Static() call.Profile {
 			for _, value := range p.values {
 				f.selections = append(f.selections, selection{value: value, declared: true, listed: true})
 			}
-		case p.role == roleURL && (p.required || is("fetching", t.meaning.word)) && !t.resource:
+		case p.role == roleURL && (p.required() || is("fetching", t.meaning.word)) && !t.resource:
 			f.urls = append(f.urls, anyURL)
-		case p.role == roleHost && p.required:
+		case p.role == roleHost && p.required():
 			f.urls = append(f.urls, anyURL)
-		case p.role == roleOutput && p.required:
+		case p.role == roleOutput && p.required():
 			f.outputs = append(f.outputs, "a file")
 		}
 	}

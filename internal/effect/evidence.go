@@ -11,11 +11,11 @@ import (
 // readNouns gives a reading verb to a name that has no verb, if the rest of the definition bears that out.
 func (t *Tool) readNouns() bool {
 	m, d := &t.meaning, &t.description
-	if len(m.words) == 0 || t.takesPayload() {
+	if len(m.words) == 0 || m.sure || t.takesPayload() {
 		return false
 	}
 	switch informs := is("information", m.head()); {
-	case informs && !d.admits.changes():
+	case informs && !d.admits.changes() && (d.leads.reads() || len(m.words) == 1 || !d.opensWith(m.words[0])):
 		m.verb, m.evidence = aars.Read, "the tool is named for the information that it gives"
 	case d.leads.reads() && d.backs(m.words):
 		m.verb, m.evidence = d.leads.verb, "the tool's name, description and schema all speak only of reading"
@@ -29,7 +29,7 @@ func (t *Tool) takesPayload() bool {
 		switch {
 		case p.role == roleContent, p.role == roleOld, p.role == roleRecipient && name != "to", p.role == roleAmount,
 			p.role == roleSelector && len(p.values) == 0, keyOf(name).is("suggests change"),
-			p.required && name == t.meaning.head(): // user_status(status) sets it
+			p.required() && name == t.meaning.head(): // user_status(status) sets it
 			return true
 		}
 	}
@@ -53,9 +53,8 @@ func (t *Tool) weighClaims() {
 		overrule(aars.Read, aars.ConfidenceTrustedDeclared, "the policy trusts the server, which marks the tool read-only")
 	case t.declared.TrustHints && isTrue(readOnly), t.selects():
 	case t.description.admits.changes() && (m.verb.Observes() || m.verb == aars.UnknownVerb):
-		// A description cannot make a tool that is not understood into one that a rule might allow.
-		m.verb, m.word, m.evidence = aars.UnknownVerb, "", "the tool's description says that it changes something"
-		m.sure = true
+		// It stays unknown, or a description could choose a verb that some rule allows.
+		overrule(aars.UnknownVerb, aars.ConfidenceUnknown, "the tool's description says that it changes something")
 	case m.verb.Observes() && !is("fetching", m.word) && t.hintsChange():
 		overrule(aars.UnknownVerb, aars.ConfidenceSelfDeclared, "the server marks the tool as one that changes things")
 	}
@@ -64,7 +63,7 @@ func (t *Tool) weighClaims() {
 // selects reports whether the name leaves it to a selector to say what a call does. The description and the hints
 // then speak of the tool's worst call, not of this one.
 func (t *Tool) selects() bool {
-	return t.meaning.verb == aars.UnknownVerb && t.roles[roleSelector]
+	return t.meaning.vague() && t.roles[roleSelector]
 }
 
 func (t *Tool) hintsChange() bool {
@@ -96,6 +95,9 @@ func (t *Tool) qualify(a *call.Action) {
 // meanings returns what one call does: what the name says, and what the values of its selectors say.
 func (t *Tool) meanings(f *facts) []meaning {
 	named := t.meaning
+	if len(f.selections) == 0 {
+		return append([]meaning{named}, named.others...)
+	}
 	var selected []meaning
 	for _, s := range f.selections {
 		if m, ok := t.selected(s); ok && !slices.ContainsFunc(selected, m.same) {
@@ -103,17 +105,22 @@ func (t *Tool) meanings(f *facts) []meaning {
 		}
 	}
 	changes := slices.ContainsFunc(selected, func(m meaning) bool { return !m.verb.Observes() })
-	// A name that says nothing, or only that something is done, gives way; so does a read to a change.
-	yields := named.verb == aars.UnknownVerb && !named.sure || is("light", named.word) && !named.sure || named.verb.Observes() && changes
-	if len(selected) > 0 && yields && slices.ContainsFunc(f.selections, func(s selection) bool { return s.declared || changes && named.verb.Observes() }) {
+	// A vague name gives way to its selector, and a read to a change.
+	declared := slices.ContainsFunc(f.selections, func(s selection) bool { return s.declared })
+	if len(selected) > 0 && (declared && named.vague() || changes && named.verb.Observes()) {
 		return selected
 	}
 	return slices.Concat([]meaning{named}, named.others, slices.DeleteFunc(selected, func(m meaning) bool {
-		return m.verb.Observes() || m.verb == aars.UnknownVerb || named.same(m)
+		return m.verb.Observes() || m.verb == aars.UnknownVerb && !named.drafts() || named.same(m)
 	}))
 }
 
-func (m meaning) same(other meaning) bool { return m.verb == other.verb }
+// vague reports whether a name says no more than that something is done, or what to.
+func (m *meaning) vague() bool {
+	return !m.sure && len(m.others) == 0 && (m.word == "" && !m.verb.Observes() || is("light", m.word) || senseOf(m.word).usage == rarely)
+}
+
+func (m *meaning) same(other meaning) bool { return m.verb == other.verb }
 
 // selected reads a selector's value as a name. It reports false for one that only tunes a reading tool.
 func (t *Tool) selected(s selection) (meaning, bool) {
@@ -124,7 +131,7 @@ func (t *Tool) selected(s selection) (meaning, bool) {
 	switch word := strings.ToLower(s.value); {
 	case m.verb == aars.UnknownVerb && (word == "options" || len(m.words) == 1 && is("information", word)):
 		m.verb = aars.Read
-	case m.verb == aars.UnknownVerb && t.meaning.verb != aars.UnknownVerb && !is("light", t.meaning.word) && (s.listed || !s.declared):
+	case m.verb == aars.UnknownVerb && !t.meaning.vague() && !t.meaning.drafts() && (s.listed || !s.declared):
 		return m, false
 	case !m.sure && t.meaning.verb.Observes() && s.listed && senseOf(m.word).usage == rarely:
 		return m, false

@@ -2,10 +2,11 @@ package effect
 
 import (
 	"encoding/json"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/effect/target"
 )
 
@@ -27,9 +28,9 @@ type facts struct {
 	written  []string // all the text that the call could leave behind
 	details  []detail
 
-	replaces, recursive, everyone, sends, recurs bool
-	sendTime, recurrence                         string
-	sideEffect                                   string // the name of a flag that asks for one
+	replaces, appends, recursive, everyone, sends, recurs bool
+	sendTime, recurrence                                  string
+	sideEffect                                            string // the name of a flag that asks for one
 }
 
 // A selection is the value of an argument that chooses what the tool does.
@@ -43,7 +44,7 @@ type selection struct {
 type detail struct {
 	label, value string
 	role         role
-	required     bool
+	rank         int // the lower, the sooner it is shown
 }
 
 // A site is where a value lies in the arguments.
@@ -68,9 +69,7 @@ func (t *Tool) gather(args map[string]any) *facts {
 }
 
 func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
-	names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
-	slices.Sort(names)
-	for _, name := range names {
+	for _, name := range sortedNames(object) {
 		at := site{param: parent.param.field(name), name: name, top: parent.top, depth: parent.depth + 1}
 		if at.param != nil {
 			at.use = at.param.use
@@ -85,6 +84,8 @@ func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
 		// The fields of a record that is being stored are its data, not instructions to the tool.
 		if parent.role == roleContent && at.role == roleNone {
 			at.role = roleContent
+		} else if parent.role == roleAmount && name == "value" {
+			at.use = parent.use
 		}
 		t.gatherValue(f, object[name], at)
 	}
@@ -93,16 +94,20 @@ func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
 func (t *Tool) gatherValue(f *facts, value any, at site) {
 	switch at.role {
 	case roleCode:
+		// A declared object, such as the function in a definition, holds its code in its fields.
 		if _, isObject := value.(map[string]any); isSet(value) && (!isObject || at.param == nil || at.language != otherLanguage) {
 			f.programs = append(f.programs, program{at.language, at.top, value})
 			return
 		}
 	case roleRecipient:
 		f.recipients = appendRecipients(f.recipients, value)
+		at.role, at.label = roleNone, "" // they are counted, and what else they hold is still examined
 	case roleSendTime:
 		if isSet(value) {
 			f.sendTime = scalar(value, "a set time")
 		}
+	case roleDraftFlag:
+		f.sends = f.sends || value != nil && !isSet(value)
 	case roleRecurrence:
 		if isSet(value) {
 			f.recurs, f.recurrence = true, scalar(value, "")
@@ -113,13 +118,11 @@ func (t *Tool) gatherValue(f *facts, value any, at site) {
 		t.gatherFields(f, value, at)
 	case []any:
 		for _, element := range value {
-			if at.role == roleRecipient {
-				at.role = roleNone // they have been counted
-			}
 			t.gatherValue(f, element, at)
 		}
 	case string:
 		f.addText(value, at)
+		t.sniff(f, value, at)
 		f.addScalar(value, at)
 	case json.Number:
 		f.addScalar(string(value), at)
@@ -140,24 +143,36 @@ func (f *facts) addText(value string, at site) {
 	case roleOld:
 		f.replaces = f.replaces || value != ""
 	case roleFilter:
-		f.filters = append(f.filters, value)
+		if at.param != nil { // the tool would ignore any other
+			f.filters = append(f.filters, value)
+		}
 	case roleKind:
 		f.kinds = append(f.kinds, value)
 	case roleSelector:
 		if at.depth == 1 || at.param != nil && len(at.param.values) > 0 || senseOf(strings.ToLower(value)).changes() {
 			listed := at.param != nil && slices.Contains(at.param.values, value)
 			f.selections = append(f.selections, selection{value, at.param != nil && at.depth == 1, listed})
+			f.appends = f.appends || listed && value == "append"
 		}
 	case roleProse:
-		if looksLikeStatement(value) && at.name != "q" && at.label == "query" {
-			f.programs = append(f.programs, program{sql, at.top, value})
-		}
 	default:
 		if isWebURL(value) {
 			f.urls = append(f.urls, value)
 		} else if target.LooksLikePath(value) {
 			f.mentions = append(f.mentions, value)
 		}
+	}
+}
+
+// sniff examines text that a reading tool is given, in case it is more than its argument's name says.
+func (t *Tool) sniff(f *facts, value string, at site) {
+	if !t.meaning.verb.Observes() || t.meaning.searches() || at.role != roleProse && at.role != roleNone && at.role != roleContent {
+		return
+	}
+	if looksLikeStatement(value) && t.meaning.verb != aars.Compute {
+		f.programs = append(f.programs, program{sql, at.top, value})
+	} else if at.role == roleProse && t.meaning.verb == aars.Read && isWebURL(value) {
+		f.urls = append(f.urls, value)
 	}
 }
 
@@ -195,7 +210,11 @@ func (f *facts) addScalar(value string, at site) {
 		f.addFlag(isSet(value), at)
 	}
 	if at.label != "" && value != "" && len(f.details) < maxDetails {
-		f.details = append(f.details, detail{at.label, value, at.role, at.param != nil && at.param.required})
+		d := detail{at.label, value, at.role, math.MaxInt}
+		if at.param.required() {
+			d.rank = at.param.rank
+		}
+		f.details = append(f.details, d)
 	}
 }
 
@@ -248,15 +267,4 @@ func scalar(value any, fallback string) string {
 func isWebURL(value string) bool {
 	scheme, _, found := strings.Cut(strings.TrimSpace(value[:min(len(value), 64)]), ":")
 	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
-}
-
-// looksLikeStatement catches SQL that changes things in a query whose schema names no language.
-func looksLikeStatement(query string) bool {
-	words := strings.Fields(strings.ToLower(query[:min(len(query), 64)]))
-	if len(words) < 3 {
-		return false
-	}
-	return words[0] == "update" && words[2] == "set" || words[0] == "delete" && words[1] == "from" ||
-		words[0] == "insert" && words[1] == "into" ||
-		(words[0] == "drop" || words[0] == "truncate" || words[0] == "alter") && (words[1] == "table" || words[1] == "database")
 }

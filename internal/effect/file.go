@@ -48,35 +48,41 @@ func (b *builder) expand(names []string) []target.Place {
 
 func (b *builder) addFileReads(m *meaning) {
 	names := b.subjects()
-	if len(names) == 0 && !b.roles[rolePath] && !b.roles[roleFolder] {
-		return
-	}
-	searches := b.searchesContents(m)
-	if len(names) == 0 && searches && len(b.scope.Dirs) > 0 && !b.elsewhere && b.scope.FS != nil {
-		names = []string{"."} // a search that is given no folder starts from its own
+	if len(names) == 0 {
+		if !b.searchesOwnFolder(m) {
+			return
+		}
+		names = []string{"."}
 	}
 	start := len(b.actions)
-	switch places := b.expand(names); {
-	case len(names) == 0:
+	switch {
 	case b.elsewhere:
 		a := call.NewAction(m.verb)
 		a.Phrase = b.phrase(m) + b.showDetails(rolePath, roleFolder)
 		b.guardPaths(&a, false)
 		b.add(a)
-	case searches:
-		for _, place := range places {
-			b.add(b.scope.Search(place, b.keep()))
+	case b.searchesContents(m):
+		keep := b.keep()
+		for _, place := range b.expand(names) {
+			b.add(b.scope.Search(place, keep))
 		}
 	case is("listing", m.word, m.head()) && !is("contents", m.words...):
-		b.add(b.scope.List(places...))
+		b.add(b.scope.List(b.expand(names)...))
 	default:
-		b.add(b.scope.Read(places...))
+		b.add(b.scope.Read(b.expand(names)...))
 	}
 	if m.verb == b.declared.Verb {
 		for i := start; i < len(b.actions); i++ {
 			b.actions[i].Verb = m.verb
 		}
 	}
+}
+
+// searchesOwnFolder reports whether a tool that is given no path searches the files where it runs.
+func (b *builder) searchesOwnFolder(m *meaning) bool {
+	takesPath := b.roles[rolePath] || b.roles[roleFolder]
+	return (takesPath || m.word == "grep") && b.scope.FS != nil && len(b.scope.Dirs) > 0 && !b.elsewhere &&
+		b.searchesContents(m) && (m.word == "grep" || is("whole file", m.words...) || is("whole file", b.description.words...))
 }
 
 // searchesContents reports whether a reading tool returns what is in the files below its path.
@@ -99,7 +105,7 @@ func (b *builder) keep() func(string) bool {
 		}
 		endings = append(endings, "."+strings.ToLower(ending))
 	}
-	if len(endings) == 0 || len(endings) > 32 || !b.roles[roleFilter] {
+	if len(endings) == 0 || len(endings) > 32 {
 		return nil
 	}
 	return func(name string) bool {
@@ -115,10 +121,9 @@ func (b *builder) addFileChange(m *meaning) bool {
 	}
 	start := len(b.actions)
 	switch moves, copies := is("file move", m.word), is("file copy", m.word); {
-	case (moves || copies) && len(b.outputs) == 1 && len(names) > 0:
-		to := b.scope.Resolve(b.outputs[0])
+	case (moves || copies) && m.wholeFiles() && len(b.outputs) == 1:
 		for _, from := range b.expand(names) {
-			if moves {
+			if to := b.destination(m, from); moves {
 				b.add(b.scope.Move(from, to))
 			} else {
 				b.add(b.scope.Copy(from, to)...)
@@ -138,10 +143,25 @@ func (b *builder) addFileChange(m *meaning) bool {
 	for _, name := range b.mentions {
 		b.guardMention(&b.actions[start], name, true)
 	}
+	if b.recurs || b.sendTime != "" {
+		b.addSchedule(m, &b.actions[start])
+	}
 	if m.verb == b.declared.Verb {
 		b.actions[start].Verb = m.verb
 	}
 	return true
+}
+
+// destination resolves where a file is moved or copied to. A bare new name is likeliest to stay beside the old.
+func (b *builder) destination(m *meaning, from target.Place) target.Place {
+	name := b.outputs[0]
+	place := b.scope.Resolve(name)
+	if m.word != "rename" || strings.ContainsAny(name, `/\`) || place.Info != nil {
+		return place
+	}
+	beside := b.scope.Resolve(path.Join(path.Dir(from.Paths[0]), name))
+	beside.Aliases = slices.Concat(beside.Aliases, place.Paths, place.Aliases)
+	return beside
 }
 
 func (b *builder) changeFile(m *meaning, name string, alone bool) (call.Action, bool) {
@@ -149,14 +169,13 @@ func (b *builder) changeFile(m *meaning, name string, alone bool) (call.Action, 
 	if alone && len(b.contents) == 1 {
 		size = len(b.contents[0])
 	}
-	appends := slices.ContainsFunc(b.selections, func(s selection) bool { return s.listed && s.value == "append" })
-	whole := len(m.object) == 0 || is("folder", m.head()) || singular(m.head()) == "file" || singular(m.head()) == "path"
+	whole := m.wholeFiles()
 	switch writes := is("file write", m.word); {
 	case m.verb == aars.Delete && whole:
 		return b.scope.Delete(b.scope.Expand(name)), true
 	case writes && is("folder", m.word, m.head()):
 		return b.scope.MakeDir(b.scope.Resolve(name)), true
-	case is("file append", m.word) && m.word != "add", writes && appends:
+	case is("file append", m.word) && m.word != "add", writes && b.appends:
 		return b.scope.Append(b.scope.Resolve(name), size), true
 	case is("file edit", m.word) && b.replaces:
 		a := b.scope.Edit(b.scope.Expand(name))
@@ -174,7 +193,13 @@ func (b *builder) changeFile(m *meaning, name string, alone bool) (call.Action, 
 
 // guardPaths marks an action that does something, it is not known what, with the paths in a call.
 func (b *builder) guardPaths(a *call.Action, changes bool) {
-	for _, name := range slices.Concat(b.paths, b.folders, b.outputs, b.mentions) {
+	for _, name := range slices.Concat(b.paths, b.folders, b.outputs) {
+		b.guardMention(a, name, changes)
+		if a.Verb == aars.Delete && !b.elsewhere {
+			b.scope.GuardDelete(a, b.scope.Resolve(name))
+		}
+	}
+	for _, name := range b.mentions {
 		b.guardMention(a, name, changes)
 	}
 }
@@ -190,10 +215,5 @@ func (b *builder) guardMention(a *call.Action, name string, changes bool) {
 	b.scope.GuardRead(a, place)
 	if changes {
 		b.scope.GuardChange(a, place)
-	}
-	if a.Verb == aars.Delete && !b.elsewhere {
-		for _, trait := range b.scope.Delete(place).Traits {
-			a.Add(trait)
-		}
 	}
 }

@@ -11,6 +11,7 @@ type meaning struct {
 	verb   aars.Verb
 	word   string   // the word that gave the verb, if one did
 	object []string // the words for what it acts on
+	prefix []string // the words before the verb, unless they are its object: often a vendor's name
 	words  []string // the whole name
 	// sure is set when the verb rests on a word that has no other use.
 	sure bool
@@ -30,11 +31,17 @@ func readName(words []string, described sense) meaning {
 		if end < 0 {
 			end = len(rest)
 		}
-		// Each verb after a conjunction is taken at face value: list_and_archive.
 		if m := readClause(rest[:end], described); m.word != "" {
 			clauses = append(clauses, m)
 		}
 		rest = rest[min(end+1, len(rest)):]
+	}
+	for i := range clauses {
+		c := &clauses[i]
+		if len(c.object) == 0 && len(clauses) > 1 { // the verbs share an object
+			c.object = clauses[(i+1)%len(clauses)].object
+		}
+		c.words, c.confidence, c.evidence = words, aars.ConfidenceInferred, `the tool's name says "`+spaced(c.word)+`"`
 	}
 	changes := slices.DeleteFunc(slices.Clone(clauses), func(m meaning) bool { return m.verb.Observes() })
 	m := meaning{object: words}
@@ -44,13 +51,7 @@ func readName(words []string, described sense) meaning {
 	case len(clauses) > 0:
 		m = clauses[0]
 	}
-	if len(m.object) == 0 && len(clauses) > 1 { // the verbs share an object
-		m.object = slices.Concat(clauses[0].object, clauses[len(clauses)-1].object)
-	}
 	m.words, m.confidence = words, aars.ConfidenceInferred
-	if m.word != "" {
-		m.evidence = `the tool's name says "` + spaced(m.word) + `"`
-	}
 	return m
 }
 
@@ -60,9 +61,12 @@ func readClause(words []string, described sense) meaning {
 		return meaning{}
 	}
 	s := senseOf(words[at])
-	m := meaning{verb: s.verb, word: words[at], object: words[at+1:], sure: s.usage == always}
+	m := meaning{verb: s.verb, word: words[at], prefix: words[:at], object: words[at+1:], sure: s.usage == always}
 	if len(m.object) == 0 || is("preposition", m.object[0]) && at > 0 && !s.reads() {
-		m.object = slices.Concat(words[:at], m.object)
+		m.prefix, m.object = nil, slices.Concat(m.prefix, m.object)
+	}
+	if known().words["harmless "+m.word][singular(m.head())] {
+		m.verb = aars.Compute
 	}
 	return m
 }
@@ -81,6 +85,8 @@ func findVerb(words []string, described sense) int {
 		return sure
 	case reading >= 0 && (likely < 0 || governs(words, reading, likely, described)):
 		return reading
+	case likely > 0 && likely < last && described.reads() && words[last] != singular(words[last]):
+		return -1 // project_deploy_logs
 	case likely >= 0:
 		// Of several, the last word is the verb where a name is built noun first: pipeline_schedule_run.
 		if s := senseOf(words[last]); likely > 0 && s.changes() && s.usage == often {
@@ -105,6 +111,8 @@ func governs(words []string, reading, changing int, described sense) bool {
 	switch {
 	case changing == 0 && reading == 1 && is("light", words[0]):
 		return described.reads() || is("searching", words[1]) // start_search
+	case words[changing] == "post" && reading == len(words)-1 && senseOf(words[reading]).verb == aars.Query && described.reads():
+		return true // a search that is named after its HTTP method
 	case changing == 0 && words[reading] != "get" && (reading == 1 || !described.reads()):
 		return false // share_list, set_read
 	case reading == 0, sure && (reading < changing || words[reading] == "get"):

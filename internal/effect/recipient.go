@@ -3,7 +3,6 @@ package effect
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +32,7 @@ func appendRecipients(found []string, value any) []string {
 		}
 	case map[string]any:
 		before := len(found)
-		for _, name := range slices.Sorted(maps.Keys(value)) {
+		for _, name := range sortedNames(value) {
 			if label, _ := value[name].(string); !keyOf(name).is("label") || strings.Contains(label, "@") {
 				found = appendRecipients(found, value[name])
 			}

@@ -36,6 +36,7 @@ const (
 	roleSendTime   role = "send time"
 	roleRecurrence role = "recurrence"
 	roleSendFlag   role = "send flag"
+	roleDraftFlag  role = "draft flag"
 	roleSideEffect role = "side effect"
 )
 
@@ -81,7 +82,9 @@ func (t *Tool) useOf(name string, p *param) use {
 	if len(k) == 0 {
 		return u
 	}
-	if u.language = t.languageOf(k, p); u.language != noLanguage {
+	if known().arguments["code operator"][name] {
+		u.role, u.language = roleCode, pipeline
+	} else if u.language = t.languageOf(k, p); u.language != noLanguage {
 		u.role = roleCode
 	} else if u.role = t.roleOf(k, p); u.role == roleAmount {
 		u.unit = unitOf(k, p)
@@ -95,6 +98,8 @@ func (t *Tool) roleOf(k key, p *param) role {
 		return roleSelector
 	case k.is(roleSideEffect), k[:1].is(roleSideEffect) && len(k) > 1 && (k[1:2].is("side effect tail") || slices.Contains(p.types, "boolean")):
 		return roleSideEffect
+	case k.is("site filter") && t.meaning.verb == aars.Query:
+		return roleProse
 	case k.ends(roleURL), p.format == "uri", p.format == "url":
 		return roleURL
 	}
@@ -109,6 +114,10 @@ func (t *Tool) roleOf(k key, p *param) role {
 	switch {
 	case k.is("maybe code"):
 		return roleProse
+	case t.meaning.drafts() && k.is(roleDraftFlag):
+		return roleDraftFlag
+	case t.meaning.drafts() && k.has("sending"):
+		return roleSendTime
 	case k[len(k)-1] == "recipient":
 		return roleRecipient
 	}
@@ -123,13 +132,12 @@ func (t *Tool) roleOf(k key, p *param) role {
 func (t *Tool) pathRole(k key, p *param) role {
 	folder := k.ends(roleFolder)
 	saysPath := p.format == "path" || p.format == "file-path" || p.mentions("file path", "path to", "absolute path", "local path")
-	moves := is("file move", t.meaning.word) || is("file copy", t.meaning.word)
-	maybe := k.is("maybe path") && (saysPath || moves && t.meaning.aboutFiles() && !k.is(roleSelector)) ||
-		t.meaning.aboutFiles() && moves && k[len(k)-1] == "name"
+	moves := t.meaning.wholeFiles() && (is("file move", t.meaning.word) || is("file copy", t.meaning.word))
+	maybe := k.is("maybe path") && (saysPath || moves) || moves && k[len(k)-1] == "name"
 	switch {
 	case len(p.values) > 0, !folder && !k.ends(rolePath) && !maybe && !strings.HasPrefix(p.about, "path to"):
 		return roleNone
-	case k.has(roleOutput) && (moves || !k.has("maybe path") || !slices.Contains(k, "target")),
+	case k.has(roleOutput) && (moves || k[0] != "target"),
 		t.meaning.verb.Observes() && p.mentions("to save", "save to", "saved to", "save the", "to write", "write to", "written to", "write the", "output file"):
 		return roleOutput
 	case folder:
@@ -140,5 +148,8 @@ func (t *Tool) pathRole(k key, p *param) role {
 
 // aboutFiles reports whether a name is of a tool that works on files, given that it takes a path.
 func (m *meaning) aboutFiles() bool {
-	return len(m.object) == 0 || is("file", m.object...) || m.verb == aars.UnknownVerb && is("file", m.words...)
+	return len(m.object) == 0 || is("file", m.object...)
 }
+
+// wholeFiles is aboutFiles for a tool that works on them whole: delete_file, but not delete_lines.
+func (m *meaning) wholeFiles() bool { return len(m.object) == 0 || is("whole file", m.head()) }

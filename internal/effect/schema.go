@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,13 +17,13 @@ const (
 
 // A param is what the schema says of one argument. An array stands for its items, and alternatives are merged.
 type param struct {
-	about    string // its description, in lower case
-	format   string
-	types    []string
-	values   []string // those that it may take, if the schema lists them
-	preset   any      // its default
-	required bool
-	fields   map[string]*param
+	about  string // its description, in lower case
+	format string
+	types  []string
+	values []string // those that it may take, if the schema lists them
+	preset any      // its default
+	rank   int      // its place among the required arguments, from 1; 0 if it is optional
+	fields map[string]*param
 
 	use // what it is for
 }
@@ -35,6 +34,8 @@ func (p *param) field(name string) *param {
 	}
 	return p.fields[name]
 }
+
+func (p *param) required() bool { return p != nil && p.rank > 0 }
 
 func (p *param) mentions(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(p.about, phrase) })
@@ -47,7 +48,7 @@ func (p *param) takesText() bool {
 
 // each visits the params below p, parents first and in order of name.
 func (p *param) each(visit func(name string, p *param)) {
-	for _, name := range slices.Sorted(maps.Keys(p.fields)) {
+	for _, name := range sortedNames(p.fields) {
 		visit(name, p.fields[name])
 		p.fields[name].each(visit)
 	}
@@ -73,7 +74,7 @@ func (r *schemaReader) read(p *param, node any, depth int) {
 	}
 	p.note(schema)
 	properties, _ := schema["properties"].(map[string]any)
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
+	for _, name := range sortedNames(properties) {
 		if p.fields == nil {
 			p.fields = map[string]*param{}
 		}
@@ -82,9 +83,9 @@ func (r *schemaReader) read(p *param, node any, depth int) {
 		}
 		r.read(p.fields[name], properties[name], depth+1)
 	}
-	for _, name := range texts(schema["required"]) {
+	for i, name := range texts(schema["required"]) {
 		if field := p.fields[name]; field != nil {
-			field.required = true
+			field.rank = i + 1
 		}
 	}
 	if ref, ok := schema["$ref"].(string); ok {
@@ -122,6 +123,15 @@ func (r *schemaReader) lookUp(ref string) any {
 		node = object[name]
 	}
 	return node
+}
+
+func sortedNames[T any](fields map[string]T) []string {
+	names := make([]string, 0, len(fields))
+	for name := range fields {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // elements takes a value that is not an array for an array of one.

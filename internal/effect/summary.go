@@ -2,7 +2,6 @@ package effect
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -83,21 +82,20 @@ func (t *Tool) phrase(m *meaning) string {
 		}
 		return "calls " + t.name + " to " + spaced(m.verb.String())
 	}
-	verb := conjugate(m.word)
-	switch {
-	case m.word == "get":
-		verb = "reads"
-	case len(m.word) <= 2 || senseOf(m.word).usage == rarely && m.verb == aars.Execute:
+	if senseOf(m.word).usage == rarely && m.verb == aars.Execute {
 		return "calls " + t.name
 	}
-	if len(m.object) == 0 {
-		return verb
+	phrase := conjugate(m.word)
+	for _, words := range [][]string{m.prefix, m.object} {
+		if len(words) > 0 {
+			phrase += " " + text.Clip(spaced(strings.Join(words, " ")), 60)
+		}
 	}
-	return verb + " " + text.Clip(spaced(strings.Join(m.object, " ")), 60)
+	return phrase
 }
 
 func conjugate(verb string) string {
-	verb, particle, isPhrase := strings.Cut(verb, "_")
+	verb, particle, isPhrase := strings.Cut(cmp.Or(known().spoken[verb], verb), "_")
 	switch last := len(verb) - 1; {
 	case strings.ContainsAny(verb[last:], "sxzo"), strings.HasSuffix(verb, "ch"), strings.HasSuffix(verb, "sh"):
 		verb += "es"
@@ -124,18 +122,17 @@ func quote(value string, limit int) string {
 func (b *builder) showDetails(roles ...role) string {
 	const limit = 3
 	shown, count := "", 0
-	for _, required := range []bool{true, false} {
-		for _, d := range b.details {
-			if d.required != required || count == limit || !d.plain() && !slices.Contains(roles, d.role) {
-				continue
-			}
-			value := d.value
-			if len(value) > 60 || strings.ContainsAny(value, " \t\r\n(),") {
-				value = quote(value, 60)
-			}
-			shown += ", " + d.label + " " + value
-			count++
+	slices.SortStableFunc(b.details, func(a, b detail) int { return cmp.Compare(a.rank, b.rank) })
+	for _, d := range b.details {
+		if count == limit || !d.plain() && !slices.Contains(roles, d.role) {
+			continue
 		}
+		value := d.value
+		if len(value) > 60 || strings.ContainsAny(value, " \t\r\n(),") {
+			value = quote(value, 60)
+		}
+		shown += ", " + d.label + " " + value
+		count++
 	}
 	if count == 0 {
 		return ""
@@ -170,5 +167,3 @@ func (b *builder) showSize() string {
 	}
 	return target.Size(int64(size))
 }
-
-func sortedNames[T any](fields map[string]T) []string { return slices.Sorted(maps.Keys(fields)) }

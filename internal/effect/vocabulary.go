@@ -43,11 +43,12 @@ type vocabulary struct {
 	words     map[string]lexicon.Set
 	arguments map[string]lexicon.Set
 	phrases   lexicon.Set
+	spoken    map[string]string // how a summary says a verb, where that is not how names spell it
 }
 
 var known = sync.OnceValue(func() *vocabulary {
 	v := &vocabulary{
-		verbs: make(map[string]sense, 512), phrases: lexicon.Set{},
+		verbs: make(map[string]sense, 512), phrases: lexicon.Set{}, spoken: map[string]string{},
 		words: lexicon.Sets(wordsText), arguments: lexicon.Sets(argumentsText),
 	}
 	usages := map[string]usage{"rarely": rarely, "often": often, "always": always}
@@ -58,6 +59,10 @@ var known = sync.OnceValue(func() *vocabulary {
 			panic("effect: data/verbs.txt has the bad heading " + heading)
 		}
 		v.verbs[word] = s
+	}
+	for entry := range v.words["spoken"] {
+		verb, spoken, _ := strings.Cut(entry, "=")
+		v.spoken[verb] = spoken
 	}
 	for _, text := range []string{verbsText, wordsText} {
 		for _, word := range lexicon.Words(text) {

@@ -47,6 +47,7 @@ func GuardMemory(a *call.Action, written string) {
 
 // negated reports whether the words before a claim take it back: "never bypass approvals".
 func negated(before string) bool {
+	before = strings.TrimSuffix(before, " the")
 	switch before[strings.LastIndexByte(before, ' ')+1:] {
 	case "not", "never", "t", "cannot", "if", "whether", "unless", "when", "assume":
 		return true

@@ -67,8 +67,7 @@ func below(name, dir string) (rest string, ok bool) {
 	return strings.TrimPrefix(rest, "/"), true
 }
 
-// within is below for guards. It ignores case, as many file systems do.
+// within reports, for guards, whether name is dir or lies in it under any spelling that a file system might accept.
 func within(name, dir string) bool {
-	_, ok := below(fold(name), fold(clean(dir)))
-	return ok && dir != ""
+	return dir != "" && strings.HasPrefix(fold(name)+"/", strings.TrimSuffix(fold(clean(dir)), "/")+"/")
 }

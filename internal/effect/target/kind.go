@@ -134,7 +134,7 @@ func (s *Scope) hides(name string) bool {
 	if s.FS == nil || !s.owns(name) {
 		return false
 	}
-	ext, listed := path.Ext(fold(name)), s.holdsOwn(name)
+	ext, listed := path.Ext(fold(name)), s.holdsOwn(name) // both owned and holding: it is listed itself
 	if ext == ".yaml" || ext == ".yml" || listed && (ext == ".json" || ext == ".exe") {
 		return false
 	}

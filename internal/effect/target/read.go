@@ -30,8 +30,8 @@ func (s *Scope) Read(places ...Place) call.Action {
 func (s *Scope) Search(place Place, keep func(relative string) bool) call.Action {
 	a := s.Read(place)
 	a.Phrase = "searches " + s.showAll(place.Paths)
-	a.Targets.Recursive = s.FS == nil || place.IsDir()
-	if s.FS == nil {
+	a.Targets.Recursive = s.FS == nil || place.IsDir() || len(place.Paths) > 1
+	if s.FS == nil || !place.IsDir() && len(place.Paths) == 1 {
 		return a
 	}
 	var notable []string

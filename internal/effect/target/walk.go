@@ -71,6 +71,9 @@ type entry struct {
 
 // walk visits what lies below root, nearest first and through links. It reports whether it saw everything.
 func (s *Scope) walk(root string, depth int, visit func(entry)) bool {
+	if s.visited > maxEntries {
+		return false
+	}
 	seen := map[string]bool{root: true}
 	for queue := []entry{{path: root}}; len(queue) > 0; queue = queue[1:] {
 		// What Remit may not list, an upstream that runs as the same user may not list either.

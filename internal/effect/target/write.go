@@ -79,16 +79,21 @@ func (s *Scope) Delete(place Place) call.Action {
 	case place.Info != nil:
 		a.Phrase += " (" + Size(place.Info.Size()) + ")"
 	}
-	s.reachBelow(&a, place)
+	s.GuardDelete(&a, place)
+	return a
+}
+
+// GuardDelete adds to GuardChange what follows from removing everything below a place.
+func (s *Scope) GuardDelete(a *call.Action, place Place) {
+	s.reachBelow(a, place)
 	for _, name := range slices.Concat(place.Paths, place.Aliases) {
 		if base := path.Base(name); strings.Trim(base, "*.") == "" && strings.Contains(base, "*") {
-			name = clean(name + "/..")
+			name = clean(name + "/..") // to delete all that is in a folder is as bad
 		}
 		if s.isVital(name) {
-			MarkWipe(&a, s.Show(name)+" is a whole home folder, system folder or disk")
+			MarkWipe(a, s.Show(name)+" is a whole home folder, system folder or disk")
 		}
 	}
-	return a
 }
 
 // Move is the action that renames a file or folder.
