@@ -1,0 +1,149 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+)
+
+// Decide judges each action of a call separately, and the strictest answer wins. It does not change r.
+func (p *Policy) Decide(r Request) call.Verdict {
+	if len(r.Profile.Actions) == 0 {
+		r.Profile.Actions = []call.Action{call.NewAction(aars.UnknownVerb)}
+	}
+	v := tally{Verdict: call.Verdict{Decision: aars.Allow, Profile: r.Profile}}
+	v.Profile.Actions = slices.Clone(r.Profile.Actions)
+	actions := v.Profile.Actions
+	s := p.subject(r)
+	for i := range actions {
+		s.action = &actions[i]
+		p.annotate(s)
+	}
+	combined := p.combinations(actions)
+	for i := range actions {
+		s.action = &actions[i]
+		overridden := p.overridden(s)
+		guards := append(judgeAll(p.guards, s, overridden), combined[i]...)
+		v.count(i, guards, p.findings(s, overridden))
+	}
+	if refuses(v.Decision) {
+		v.Asks = nil
+	}
+	return v.Verdict
+}
+
+func (p *Policy) subject(r Request) *subject {
+	return &subject{policy: p, call: r.Call, code: r.Profile.Code, site: p.site(r.Call.Workspace)}
+}
+
+// overridden lists the rules that give way, for this action, to a rule that covers it and whose terms are met.
+func (p *Policy) overridden(s *subject) []*rule {
+	var rules []*rule
+	for _, r := range slices.Backward(p.overriders) {
+		if slices.Contains(rules, r) {
+			continue
+		}
+		if f, ok := r.judge(s); ok && f.settles && f.standing == met {
+			rules = append(rules, r.overrides...)
+		}
+	}
+	return rules
+}
+
+// findings gathers what counts from the policy's layers: everything down to the first layer that settles
+// the action, and from behind it only refusals and unmet terms.
+func (p *Policy) findings(s *subject, overridden []*rule) []finding {
+	var all []finding
+	settled := false
+	for _, layer := range p.layers {
+		behind := settled
+		for _, f := range judgeAll(layer, s, overridden) {
+			if !behind || f.binds() {
+				all = append(all, f)
+				settled = settled || f.settles && !f.explains()
+			}
+		}
+	}
+	if !settled {
+		all = append(all, p.fallbackFinding(s.action, all))
+	}
+	return all
+}
+
+func judgeAll(rules []*rule, s *subject, overridden []*rule) []finding {
+	var found []finding
+	for _, r := range rules {
+		if slices.Contains(overridden, r) {
+			continue
+		}
+		if f, ok := r.judge(s); ok {
+			found = append(found, f)
+		}
+	}
+	if !slices.ContainsFunc(found, func(f finding) bool { return f.standing == outOfRange }) {
+		return found
+	}
+	// Rules can divide an argument's range between them: allow up to 100, and ask above it.
+	return slices.DeleteFunc(slices.Clone(found), func(f finding) bool {
+		return f.standing == outOfRange && slices.ContainsFunc(found, f.yieldsTo)
+	})
+}
+
+// yieldsTo reports whether other covers the action, and meets conditions on an argument that f's rule tests.
+func (f *finding) yieldsTo(other finding) bool {
+	if other.standing != met || !other.settles {
+		return false
+	}
+	for name := range f.rule.Conditions {
+		if _, shared := other.rule.Conditions[name]; shared {
+			return true
+		}
+	}
+	return false
+}
+
+// maxReasons keeps a verdict on a long script readable, and its cost linear.
+const maxReasons = 20
+
+// A tally builds a verdict, action by action.
+type tally struct{ call.Verdict }
+
+func (t *tally) count(action int, guards, others []finding) {
+	findings := others
+	if len(guards) > 0 {
+		findings = slices.Concat(guards, others)
+	}
+	decision := aars.Allow
+	for i := range findings {
+		if !findings[i].explains() {
+			decision = min(decision, findings[i].decision)
+		}
+	}
+	if asks(decision) {
+		t.Asks = append(t.Asks, call.Ask{Action: action, Guarded: len(guards) > 0})
+	}
+	if decision.StricterThan(t.Decision) {
+		t.Decision, t.Reasons = decision, nil
+	}
+	if decision != t.Decision {
+		return
+	}
+	a := &t.Profile.Actions[action]
+	for _, f := range findings {
+		if f.decision == decision && !f.explains() {
+			t.give(f.reason(a))
+		}
+	}
+	for _, f := range findings {
+		if f.explains() && !allows(decision) {
+			t.give(f.reason(a))
+		}
+	}
+}
+
+func (t *tally) give(reason call.Reason) {
+	if len(t.Reasons) < maxReasons && !slices.Contains(t.Reasons, reason) {
+		t.Reasons = append(t.Reasons, reason)
+	}
+}

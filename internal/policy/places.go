@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/remit/remit/internal/call"
+)
+
+// A hostPattern is a host or a mail domain, or "*.name" for those below one.
+type hostPattern struct {
+	name  string
+	below bool
+}
+
+func (h *hostPattern) UnmarshalText(text []byte) error {
+	name, below := strings.CutPrefix(strings.TrimSpace(string(text)), "*.")
+	name = plainHost(name)
+	_, err := netip.ParseAddr(name)
+	malformed := strings.ContainsFunc(name, notInHost) || slices.Contains(strings.Split(name, "."), "")
+	if err != nil && malformed {
+		return errors.New(`write a bare name, such as example.com or "*.example.com", with no scheme, port, path or @`)
+	}
+	*h = hostPattern{name, below}
+	return nil
+}
+
+func notInHost(r rune) bool {
+	return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune(".-_", r)
+}
+
+// plainHost gives the one spelling of a host. It folds only ASCII, so that no look-alike becomes the real name.
+func plainHost(host string) string {
+	host = strings.TrimSuffix(host, ".")
+	if strings.Contains(host, ":") {
+		if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+			return address.Unmap().String()
+		}
+	}
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, host)
+}
+
+// foldHost gives the name that a resolver might make of a host written with wide or accented capitals.
+func foldHost(host string) string {
+	return strings.TrimRight(strings.ReplaceAll(strings.ToLower(norm.NFKC.String(host)), "。", "."), ".")
+}
+
+// fit covers exactly what the pattern says, and touches the name and everything below it.
+func (h hostPattern) fit(host string) fit {
+	host = plainHost(host)
+	if h.below && isBelow(host, h.name) && !strings.ContainsFunc(host, notInHost) || !h.below && host == h.name {
+		return covers
+	}
+	if host, name := foldHost(host), foldHost(h.name); isBelow(host, name) || !h.below && host == name {
+		return touches
+	}
+	return misses
+}
+
+func isBelow(host, name string) bool {
+	rest, ok := strings.CutSuffix(host, name)
+	return ok && len(rest) > 1 && strings.HasSuffix(rest, ".")
+}
+
+func fitHost(patterns []hostPattern, host string) fit {
+	return best(patterns, func(h hostPattern) fit { return h.fit(host) })
+}
+
+// places are destinations: domains for recipients, and hosts for URLs.
+type places struct {
+	Domains []hostPattern `json:"domains,omitempty"`
+	Hosts   []hostPattern `json:"hosts,omitempty"`
+}
+
+func (p *places) add(more places) {
+	p.Domains, p.Hosts = append(p.Domains, more.Domains...), append(p.Hosts, more.Hosts...)
+}
+
+// holdAll reports whether there is a destination and every one is among the places.
+func (p *places) holdAll(t *call.Targets) bool {
+	if len(t.Hosts) == 0 && (len(t.Recipients) == 0 || len(t.URLs) > 0) {
+		return false
+	}
+	return p.outsiders(t.Recipients) == 0 &&
+		!slices.ContainsFunc(t.Hosts, func(host string) bool { return fitHost(p.Hosts, host) != covers })
+}
+
+// outsiders counts the recipients that are not plainly in one of the domains.
+func (p *places) outsiders(recipients []string) int {
+	n := 0
+	for _, recipient := range recipients {
+		if fitHost(p.Domains, domainOf(recipient)) != covers {
+			n++
+		}
+	}
+	return n
+}
+
+// holdAny reports whether any destination may be among the places. Both lists count for both kinds.
+func (p *places) holdAny(t *call.Targets) bool {
+	if len(p.Domains)+len(p.Hosts) == 0 {
+		return false
+	}
+	listed := func(host string) bool { return max(fitHost(p.Domains, host), fitHost(p.Hosts, host)) != misses }
+	return slices.ContainsFunc(t.Hosts, listed) || slices.ContainsFunc(t.Recipients, func(recipient string) bool {
+		return slices.ContainsFunc(strings.FieldsFunc(foldHost(recipient), notInHost), listed)
+	})
+}
+
+// domainOf returns the domain of "a@b" or "Name <a@b>", or "" for text that could reach anywhere else.
+func domainOf(recipient string) string {
+	address := strings.TrimSpace(recipient)
+	if name, rest, ok := strings.Cut(address, "<"); ok && !strings.ContainsAny(name, "@,;\r\n") {
+		address = strings.TrimSuffix(rest, ">")
+	}
+	local, domain, _ := strings.Cut(address, "@")
+	if local == "" || strings.ContainsFunc(local, func(r rune) bool { return notInHost(r) && r != '+' && r != '\'' }) {
+		return ""
+	}
+	return domain
+}

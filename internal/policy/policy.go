@@ -1,0 +1,68 @@
+// Package policy loads policies and decides calls under them. docs/policy.md is the reference for the format.
+//
+// The package is pure: files and links reach it through an [Env].
+package policy
+
+import (
+	"embed"
+	"slices"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+)
+
+// An Env is what a policy needs of the machine.
+type Env struct {
+	ReadFile func(path string) ([]byte, error)
+	// Resolve follows the links in an absolute path, which need not exist. It may be nil.
+	// Decide calls it too, so it must be safe for concurrent use.
+	Resolve func(absPath string) string
+	Home    string // what ~ stands for
+}
+
+// A Policy is a file or a preset, with everything that it extends. It does not change once loaded, and is
+// safe for concurrent use.
+type Policy struct {
+	env     Env
+	version string
+	files   []string
+
+	guards       []*rule
+	layers       [][]*rule // nearest first: a file's rules, its actions, and then those of the file that it extends
+	overriders   []*rule
+	fallback     finding
+	compositions []aars.CompositionRule
+
+	tools               []toolEntry // most specific first
+	labels              []label
+	trusted, distrusted places
+	protected           []*pathPattern // named by a label or by a rule that tightens
+	callsPerMinute      int
+}
+
+// A Request is a call with what it would do.
+type Request struct {
+	Call    *call.Call
+	Profile call.Profile
+}
+
+// Version is a short digest of every file and preset that makes up the policy.
+func (p *Policy) Version() string { return p.version }
+
+// Files lists the absolute paths of the policy's file and of those that it extends.
+func (p *Policy) Files() []string { return slices.Clone(p.files) }
+
+// CallsPerMinute is how often one tool may be called unasked. The gate does the counting.
+func (p *Policy) CallsPerMinute() int { return p.callsPerMinute }
+
+//go:embed presets/*.yaml
+var presetFiles embed.FS
+
+// Presets names the built-in policies.
+func Presets() []string { return []string{"default", "strict"} }
+
+// PresetText returns the source of a built-in policy or, for "guards", of the rules that hold under every policy.
+func PresetText(name string) ([]byte, bool) {
+	text, err := presetFiles.ReadFile("presets/" + name + ".yaml")
+	return text, err == nil
+}
