@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/text"
 )
@@ -31,7 +32,8 @@ type Approval struct {
 	Tool      string `json:"tool"`
 
 	Summary string         `json:"summary"`
-	Ruling  *ledger.Ruling `json:"ruling"`
+	Reasons []call.Reason  `json:"reasons"`
+	Ruling  *ledger.Ruling `json:"ruling"`          // as the ledger has it, which may mask more
 	Preview []string       `json:"preview"`         // the start of each argument
 	Offer   *Scope         `json:"offer,omitempty"` // the standing grant that would cover the call, if any may
 
@@ -45,7 +47,7 @@ type Approval struct {
 // Heading says what the call does, who asks, and why a person must answer, as inert text.
 func (a *Approval) Heading() string {
 	lines := []string{a.Summary, "", fmt.Sprintf("Tool: %s of %s", a.Tool, a.Upstream)}
-	for _, reason := range a.Ruling.Reasons {
+	for _, reason := range a.Reasons {
 		lines = append(lines, fmt.Sprintf("Why:  %s (%s)", reason.Text, reason.Rule))
 	}
 	return inert(lines, "")

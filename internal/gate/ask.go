@@ -89,11 +89,11 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 		return nil, err
 	}
 
-	ruling := a.ruling()
 	approval := &Approval{
 		ID: newID(shortIDLength), Key: key, Call: a.id, State: ledger.Pending,
 		Principal: a.call.Principal, Workspace: a.call.Workspace, Upstream: a.call.Upstream, Tool: a.call.Tool.Name,
-		Summary: ruling.Summary, Ruling: ruling, Preview: preview(a.call.Args), Offer: offer(a.call, a.Verdict),
+		Summary: secret.Mask(a.Profile.Summary), Reasons: maskReasons(a.Reasons, secret.Mask), Ruling: a.ruling(),
+		Preview: preview(a.call.Args), Offer: offer(a.call, a.Verdict),
 		Created: a.now, Expires: a.now.Add(requestLifetime),
 	}
 	if len(unfinished) > 0 {
@@ -114,12 +114,12 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 
 // saveProposal stores the request with the exact arguments, encrypted, and records it with them masked.
 func (a *attempt) saveProposal(tx ledger.Tx, approval *Approval) error {
-	exact := proposal(approval, a.Profile, a.call.Args)
+	exact := proposal(approval.Tool, approval.Summary, approval.Reasons, a.Profile, a.call.Args)
 	if err := tx.Put(kindProposal, approval.ID, call.CanonicalJSON(exact), approval.Expires); err != nil {
 		return err
 	}
 	entry := approval.entry(ledger.KindProposal, a.now)
-	entry.Body = proposalBody(proposal(approval, a.Profile, secret.MaskValue(map[string]any(a.call.Args)).(map[string]any)))
+	entry.Body = proposalBody(proposal(approval.Tool, a.secrets.Mask(approval.Summary), approval.Ruling.Reasons, a.maskedProfile(), a.maskedArgs()))
 	if err := tx.Append(entry); err != nil {
 		return err
 	}

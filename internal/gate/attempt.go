@@ -11,6 +11,7 @@ import (
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/secret"
 )
 
 // An attempt is one call under one judgement. A held call makes a new attempt, under the same id, when its
@@ -24,13 +25,15 @@ type attempt struct {
 
 	// Worked out before the transaction, which other processes are waiting for.
 	now      time.Time
+	secrets  secret.Known // those in the arguments
 	body     json.RawMessage
 	identity string // set where the call changes anything or needs approval
 }
 
 // commit runs step as one transaction, which must record the ruling that it returns.
 func (a *attempt) commit(ctx context.Context, step func(ledger.Tx) (Ruling, error)) Ruling {
-	a.now, a.body = a.gate.now(), decisionBody(a.call.Args, a.Analysed)
+	a.secrets.Learn(map[string]any(a.call.Args))
+	a.now, a.body = a.gate.now(), a.decisionBody()
 	tier := call.TierOf(a.Decision)
 	durability := ledger.Committed
 	if tier == call.ApprovalRequired || tier == call.Allowed && a.Profile.Changes() {

@@ -156,7 +156,7 @@ func TestSecretsAreNeverStoredInTheClear(t *testing.T) {
 	w.asks("create_user", `{"name":"backup","password":"`+password+`"}`)
 	w.refuses("create_user", `{"name":"backup","password":["`+password+`"]}`, "do not fit")
 	w.asks("fetch_page", `{"url":"https://example.com/?token=`+token+`"}`)
-	w.asks("bash", `{"command":"mysql -u root -p`+password+` shop < `+strings.Repeat("x", 70)+token+`"}`)
+	w.asks("bash", `{"command":"mysql -u root -p`+password+` shop < `+strings.Repeat("x", 20)+" "+token+`"}`)
 	w.asks("send_mail", `{"to":["`+strings.Repeat("x", 30)+" "+token+`"],"body":"`+strings.Repeat("a ", 40000)+token+`"}`)
 	result := gate.Result{Outcome: ledger.OK, Body: []byte(`{"text":"first line\nDB_PASS=` + password + `\n"}`)}
 	as[*gate.Pass](t, w.admit("get_order", `{"id":1}`)).Finish(t.Context(), result)

@@ -38,8 +38,8 @@ type Result struct {
 func (p *Pass) Finish(ctx context.Context, result Result) {
 	a := p.attempt
 	entry := a.entry(ledger.KindOutput, result.Outcome)
-	entry.Time, entry.Note = a.gate.now(), text.Clip(secret.Mask(result.Note), maxNote)
-	entry.Body = resultBody(result.Body, a.Profile)
+	entry.Time, entry.Note = a.gate.now(), text.Clip(a.secrets.Mask(result.Note), maxNote)
+	entry.Body = a.resultBody(result.Body)
 	if !a.Profile.Changes() || result.Outcome == ledger.Unknown {
 		a.gate.store.AppendSoon(entry)
 		return

@@ -17,15 +17,15 @@ import (
 )
 
 // proposal writes the R3 document for one call.
-func proposal(approval *Approval, profile call.Profile, parameters map[string]any) r3.Document {
-	display := r3.Display{Summary: approval.Summary}
+func proposal(tool, summary string, reasons []call.Reason, profile call.Profile, parameters map[string]any) r3.Document {
+	display := r3.Display{Summary: summary}
 	var why []string
-	for _, reason := range approval.Ruling.Reasons {
+	for _, reason := range reasons {
 		why = append(why, reason.Text)
 	}
 	display.Implications = strings.Join(why, "; ")
 	for _, action := range profile.Actions {
-		phrase := "It " + secret.Mask(action.Phrase) + "."
+		phrase := "It " + action.Phrase + "."
 		switch {
 		case action.Verb.Observes():
 			display.DataAccessed = cmp.Or(display.DataAccessed, phrase)
@@ -33,7 +33,7 @@ func proposal(approval *Approval, profile call.Profile, parameters map[string]an
 			display.Irreversible = cmp.Or(display.Irreversible, phrase)
 		}
 	}
-	return r3.Document{Vocabulary: r3.MCP, Operations: []r3.Operation{r3.Tool(approval.Tool)}, Parameters: parameters, Display: display}
+	return r3.Document{Vocabulary: r3.MCP, Operations: []r3.Operation{r3.Tool(tool)}, Parameters: parameters, Display: display}
 }
 
 // proposalBody fits a proposal into the ledger, by giving long parameters as digests.

@@ -8,7 +8,6 @@ import (
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -23,7 +22,7 @@ func (a *attempt) entry(kind ledger.Kind, outcome ledger.Outcome) *ledger.Entry 
 	c := a.call
 	return &ledger.Entry{
 		Kind: kind, Time: a.now, Call: a.id, Outcome: outcome,
-		Principal: c.Principal, Workspace: c.Workspace, Upstream: c.Upstream, Tool: text.Clip(secret.Mask(c.Tool.Name), maxName),
+		Principal: c.Principal, Workspace: c.Workspace, Upstream: c.Upstream, Tool: text.Clip(c.Tool.Name, maxName),
 	}
 }
 
@@ -35,14 +34,19 @@ func (a *attempt) decision(outcome ledger.Outcome) *ledger.Entry {
 
 func (a *attempt) ruling() *ledger.Ruling {
 	lead := a.Profile.Lead()
-	reasons := make([]call.Reason, len(a.Reasons))
-	for i, reason := range a.Reasons {
-		reasons[i] = call.Reason{Rule: reason.Rule, Text: text.Clip(secret.Mask(reason.Text), maxNote)}
-	}
 	return &ledger.Ruling{
 		Decision: a.Decision, Verb: lead.Verb, Level: lead.Level(), Effect: a.Profile.Effect(),
-		Summary: secret.Mask(a.Profile.Summary), Reasons: reasons, PolicyVersion: a.policy.Version(),
+		Summary: a.secrets.Mask(a.Profile.Summary), Reasons: maskReasons(a.Reasons, a.secrets.Mask),
+		PolicyVersion: a.policy.Version(),
 	}
+}
+
+func maskReasons(reasons []call.Reason, mask func(string) string) []call.Reason {
+	masked := make([]call.Reason, len(reasons))
+	for i, reason := range reasons {
+		masked[i] = call.Reason{Rule: reason.Rule, Text: text.Clip(mask(reason.Text), maxNote)}
+	}
+	return masked
 }
 
 // append records an entry about something that has already happened, along with any change of state.
@@ -62,8 +66,8 @@ func (g *Gate) append(ctx context.Context, entry *ledger.Entry, change func(ledg
 }
 
 // decisionBody is the call as the ledger keeps it: masked, and cut to fit.
-func decisionBody(args call.Args, profile call.Profile) json.RawMessage {
-	body := ledger.DecisionBody{Args: secret.MaskValue(map[string]any(args)).(map[string]any), Profile: maskProfile(profile)}
+func (a *attempt) decisionBody() json.RawMessage {
+	body := ledger.DecisionBody{Args: a.maskedArgs(), Profile: a.maskedProfile()}
 	data := call.CanonicalJSON(body)
 	for limit := 4096; len(data) > ledger.MaxBody; limit /= 8 {
 		body.Args, body.Cut = shorten(map[string]any(body.Args), limit).(map[string]any), true
@@ -99,29 +103,34 @@ func shorten(value any, limit int) any {
 	}
 }
 
-func maskProfile(profile call.Profile) call.Profile {
-	masked := call.Profile{Summary: secret.Mask(profile.Summary), Code: profile.Code}
+func (a *attempt) maskedArgs() call.Args {
+	return a.secrets.MaskValue(map[string]any(a.call.Args)).(map[string]any)
+}
+
+func (a *attempt) maskedProfile() call.Profile {
+	profile := a.Analysed
+	masked := call.Profile{Summary: a.secrets.Mask(profile.Summary), Code: profile.Code}
 	for _, action := range profile.Actions {
-		action.Phrase, action.Evidence = secret.Mask(action.Phrase), secret.Mask(action.Evidence)
+		action.Phrase, action.Evidence = a.secrets.Mask(action.Phrase), a.secrets.Mask(action.Evidence)
 		t := &action.Targets
 		for _, list := range []*[]string{&action.Argv, &t.Paths, &t.Links, &t.Tables, &t.URLs, &t.Hosts, &t.Recipients} {
-			*list = maskAll(*list)
+			*list = a.maskAll(*list)
 		}
 		masked.Actions = append(masked.Actions, action)
 	}
 	return masked
 }
 
-func maskAll(list []string) []string {
+func (a *attempt) maskAll(list []string) []string {
 	var masked []string
 	for _, item := range list {
-		masked = append(masked, secret.Mask(item))
+		masked = append(masked, a.secrets.Mask(item))
 	}
 	return masked
 }
 
 // resultBody keeps a result's size and start, or only its size where the call reads restricted data.
-func resultBody(result []byte, profile call.Profile) json.RawMessage {
+func (a *attempt) resultBody(result []byte) json.RawMessage {
 	if len(result) == 0 {
 		return nil
 	}
@@ -129,10 +138,10 @@ func resultBody(result []byte, profile call.Profile) json.RawMessage {
 		Bytes int    `json:"bytes"`
 		Start string `json:"start,omitempty"`
 	}{Bytes: len(result)}
-	if profile.Modifiers().Sensitivity < aars.SensitivityRestricted {
+	if a.Profile.Modifiers().Sensitivity < aars.SensitivityRestricted {
 		// Mask well past the cut, so that a secret lying across it is still recognised.
 		start := strings.ToValidUTF8(string(result[:min(len(result), 8*maxExcerpt)]), "")
-		body.Start = text.Clip(secret.Mask(start), maxExcerpt)
+		body.Start = text.Clip(a.secrets.Mask(start), maxExcerpt)
 	}
 	return call.CanonicalJSON(body)
 }

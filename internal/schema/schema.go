@@ -87,18 +87,26 @@ func explain(err error) error {
 			names = append(names, name)
 		}
 	}
-	cause, _, _ := strings.Cut(err.Error(), "\n")
+	cause := err.Error()
 	if keyword, _, _ := strings.Cut(cause, ":"); keyword == "anyOf" || keyword == "oneOf" {
 		cause = "it must fit one of the forms under " + keyword
 	}
-	cause = strings.ReplaceAll(cause, "<invalid reflect.Value>", "null")
-	if len(cause) > 300 { // the value stands in the middle, and what was wanted at the end
-		cause = strings.ToValidUTF8(cause[:100]+"…"+cause[len(cause)-200:], "")
-	}
+	cause = text.Clip(withoutValue(cause), 400)
 	if len(names) == 0 {
 		return errors.New(cause)
 	}
 	return fmt.Errorf("%s: %s", text.Clip(strings.Join(names, "."), 100), cause)
+}
+
+// withoutValue drops the value that a message quotes, which may be long or a secret.
+func withoutValue(cause string) string {
+	keyword, rest, _ := strings.Cut(cause, ": ")
+	for _, predicate := range [...]string{" has type ", " does not ", " contains ", " is "} {
+		if i := strings.LastIndex(rest, predicate); i >= 0 && keyword != "required" {
+			return "the value" + rest[i:]
+		}
+	}
+	return cause
 }
 
 func cutLast(pointer string) (parent, name string, ok bool) {

@@ -21,8 +21,8 @@ func TestCheck(t *testing.T) {
 		{"fits", order, `{"id":7,"lines":[{"sku":"a"},null]}`, ""},
 		{"long number", order, `{"id":12345678901234567890123}`, ""},
 		{"missing", order, `{}`, `missing properties: ["id"]`},
-		{"wrong type", order, `{"id":"7"}`, `id: type: 7 has type "string", want "integer"`},
-		{"number for text", order, `{"id":7,"note":3}`, `note: type:`},
+		{"wrong type", order, `{"id":"7"}`, `id: the value has type "string", want "integer"`},
+		{"number for text", order, `{"id":7,"note":3}`, `note: the value has type`},
 		{"fraction", order, `{"id":1.5}`, `want "integer"`},
 		{"no form fits", order, `{"id":7,"lines":[3]}`, `lines: it must fit one of the forms`},
 		{"long value", order, `{"id":7,"note":"` + strings.Repeat("é", 9000) + `"}`, `more than 5`},
@@ -33,10 +33,10 @@ func TestCheck(t *testing.T) {
 		{"look-ahead", `{"properties":{"to":{"type":"string","pattern":"^(?!\\.).+$"}}}`, `{"to":"a"}`, ""},
 		{"pattern", `{"properties":{"to":{"pattern":"^a"}}}`, `{"to":"b"}`, "does not match"},
 		{"nullable", `{"properties":{"a":{"type":"string","nullable":true}}}`, `{"a":null}`, ""},
-		{"property named like a keyword", `{"properties":{"title":{"type":"string"}}}`, `{"title":1}`, "title: type"},
+		{"property named like a keyword", `{"properties":{"title":{"type":"string"}}}`, `{"title":1}`, "title: the value has type"},
 		{
 			"draft 4", `{"$schema":"http://json-schema.org/draft-04/schema#",
-			"properties":{"n":{"minimum":0,"exclusiveMinimum":true,"required":true}}}`, `{"n":0}`, "exclusiveMinimum",
+			"properties":{"n":{"minimum":0,"exclusiveMinimum":true,"required":true}}}`, `{"n":0}`, "less than or equal to 0",
 		},
 		{"recursive", `{"properties":{"next":{"$ref":"#"},"n":{"type":"integer"}}}`, `{"next":{"next":{"n":""}}}`, "next.next.n"},
 	} {

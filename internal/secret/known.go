@@ -1,0 +1,159 @@
+package secret
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Known is a set of secret values. It masks them where they turn up again without the context that gave them
+// away: quoted in an error, in another letter case, or cut short by an ellipsis. The zero value is empty.
+//
+// Whoever chooses the values chooses what is hidden, so this is for what is stored, not for what an approver reads.
+type Known struct {
+	byStart map[string][]string
+}
+
+const (
+	// startLength is how much of a value indexes it. A shorter value is too common to mask out of context.
+	startLength = 4
+	// maxPerStart keeps the cost of masking linear, however alike the values are.
+	maxPerStart = 16
+	ellipsis    = "…"
+)
+
+// Add adds a value.
+func (k *Known) Add(value string) {
+	if len(value) < startLength || value == marker {
+		return
+	}
+	if k.byStart == nil {
+		k.byStart = map[string][]string{}
+	}
+	value = lowerASCII(value)
+	if start := value[:startLength]; len(k.byStart[start]) < maxPerStart {
+		k.byStart[start] = append(k.byStart[start], value)
+	}
+}
+
+// Learn adds every secret that MaskValue would mask in decoded JSON.
+func (k *Known) Learn(value any) {
+	if masked, changed := maskValue(value, meaning{}); changed {
+		k.learn(value, masked)
+	}
+}
+
+func (k *Known) learn(value, masked any) {
+	switch value := value.(type) {
+	case json.Number:
+		k.learn(string(value), masked)
+	case string:
+		if masked == marker {
+			k.Add(value)
+			return
+		}
+		for _, m := range Find(value) {
+			k.Add(value[m.Start:m.End])
+		}
+	case []any:
+		for i, item := range value {
+			k.learn(item, masked.([]any)[i])
+		}
+	case map[string]any:
+		for name, field := range value {
+			k.learn(name, nil)
+			if maskedField, kept := masked.(map[string]any)[name]; kept {
+				k.learn(field, maskedField)
+			} else {
+				k.Learn(field)
+			}
+		}
+	}
+}
+
+// Mask is the package's Mask, and also masks the known values.
+func (k *Known) Mask(text string) string { return k.maskKnown(Mask(text)) }
+
+// MaskValue is the package's MaskValue, and also masks the known values.
+func (k *Known) MaskValue(value any) any {
+	if value = MaskValue(value); len(k.byStart) == 0 {
+		return value
+	}
+	return k.maskKnownIn(value)
+}
+
+func (k *Known) maskKnownIn(value any) any {
+	switch value := value.(type) {
+	case string:
+		return k.maskKnown(value)
+	case json.Number:
+		if k.maskKnown(string(value)) == marker {
+			return marker
+		}
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = k.maskKnownIn(item)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for name, field := range value {
+			object[k.maskKnown(name)] = k.maskKnownIn(field)
+		}
+		return object
+	}
+	return value
+}
+
+func (k *Known) maskKnown(text string) string {
+	if len(k.byStart) == 0 {
+		return text
+	}
+	var matches []Match
+	lower := lowerASCII(text)
+	for i := 0; i+startLength <= len(lower); i++ {
+		length := 0
+		for _, value := range k.byStart[lower[i:i+startLength]] {
+			length = max(length, occurrence(lower[i:], value))
+		}
+		if length > 0 {
+			matches = append(matches, Match{Start: i, End: i + length})
+			i += length - 1
+		}
+	}
+	if len(matches) == 0 {
+		return text
+	}
+	return replace(text, matches)
+}
+
+// occurrence returns how much of text's start is the value, whole or cut short, or else 0. Text that follows
+// a value for a long way counts as that value, so that no stretch is compared more than a few times.
+func occurrence(text, value string) int {
+	const longEnough = 32
+	n := 0
+	for n < len(text) && n < len(value) && text[n] == value[n] {
+		n++
+	}
+	if n == len(value) || strings.HasPrefix(text[n:], ellipsis) {
+		return n
+	}
+	for n >= longEnough && n < len(text) && text[n]&0xc0 == 0x80 { // end on a whole character
+		n++
+	}
+	if n < longEnough {
+		return 0
+	}
+	return n
+}
+
+// lowerASCII keeps every byte's position, which strings.ToLower does not.
+func lowerASCII(text string) string {
+	lower := []byte(text)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return string(lower)
+}
