@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/gate"
+	"github.com/remit/remit/internal/judge"
+	"github.com/remit/remit/internal/machine"
+	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/policyfile"
+	"github.com/remit/remit/internal/store"
+	"github.com/remit/remit/internal/text"
+)
+
+// An app is what every command has to work with.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+}
+
+func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format, args...) }
+
+// printJSON prints one line of JSON, which is as inert in a terminal as any other output.
+func (a *app) printJSON(value any) error {
+	_, err := fmt.Fprintln(a.stdout, text.JSON(call.CanonicalJSON(value)))
+	return err
+}
+
+func (a *app) openStore(ctx context.Context) (*store.Store, error) {
+	if os.Getenv("REMIT_STORE") != "" {
+		return nil, errors.New("REMIT_STORE is set, but the only store is SQLite, in REMIT_HOME; unset it")
+	}
+	home, err := machine.FindHome()
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, home.Data)
+}
+
+// atDesk runs fn on the person's side of the gate.
+func (a *app) atDesk(ctx context.Context, fn func(*gate.Desk) error) error {
+	s, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(gate.NewDesk(s)), s.Close())
+}
+
+// A bench is what it takes to judge this user's calls, without recording them.
+type bench struct {
+	Policy *policyfile.File
+	Judge  *judge.Judge
+	// Caller has the fields that all of this process's calls share.
+	Caller call.Call
+}
+
+// openBench loads the named policy, or else the one in Remit's home, or else the default. A policy is never
+// taken from the working folder, since a cloned repository must not widen its own rights.
+func (a *app) openBench(policyFlag string) (*bench, error) {
+	home, err := machine.FindHome()
+	if err != nil {
+		return nil, err
+	}
+	caller, err := machine.Caller()
+	if err != nil {
+		return nil, err
+	}
+	var file *policyfile.File
+	if policyFlag != "" {
+		file, err = policyfile.Open(policyFlag, a.reportReload)
+	} else {
+		file, err = policyfile.OpenIfPresent(home.Policy(), "default", a.reportReload)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &bench{Policy: file, Judge: judge.New(home.Env(file.Watched()...)), Caller: caller}, nil
+}
+
+func (a *app) reportReload(err error) {
+	if err != nil {
+		a.warn(fmt.Errorf("the changed policy is not valid, so the earlier one stays in force:\n%w", err))
+		return
+	}
+	fmt.Fprintln(a.stderr, "remit: the policy has changed and is now in force")
+}
+
+// A session is a gate on this user's store.
+type session struct {
+	*bench
+	Gate  *gate.Gate
+	store *store.Store
+}
+
+func (a *app) openGate(ctx context.Context, policyFlag string) (*session, error) {
+	b, err := a.openBench(policyFlag)
+	if err != nil {
+		return nil, err
+	}
+	s, err := a.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g := gate.New(gate.Config{Store: s, Judge: b.Judge, Policy: b.Policy.Current, Notify: a.announce})
+	return &session{bench: b, Gate: g, store: s}, nil
+}
+
+// Close writes what is still to be recorded.
+func (s *session) Close() error { return s.store.Close() }
+
+// addPolicyFlag gives a command --policy.
+func addPolicyFlag(cmd *cobra.Command, into *string) {
+	cmd.Flags().StringVar(into, "policy", "",
+		"policy `file` or preset ("+strings.Join(policy.Presets(), ", ")+"); by default policy.yaml in Remit's home, if there is one")
+}
