@@ -99,7 +99,7 @@ func (k *keys) encrypt(id recordID, r record) []byte {
 func (k *keys) decrypt(id recordID, expires int64, sealed []byte) (record, error) {
 	value, err := k.records.Open([]byte{}, nil, sealed, associatedData(id, expires))
 	if err != nil {
-		return record{}, fmt.Errorf("%w: a record of kind %q has been altered", errDamaged, id.kind)
+		return record{}, fmt.Errorf("%w: a record of kind %q has been altered", ErrDamaged, id.kind)
 	}
 	return record{value, expires}, nil
 }

@@ -152,7 +152,7 @@ func checkVersion(q querier) error {
 func readHead(q querier, column string, dest any) error {
 	err := queryRow(q, `SELECT `+column+` FROM head`, nil, dest)
 	if errors.Is(err, sql.ErrNoRows) {
-		return fmt.Errorf("%w: its checkpoint is gone", errDamaged)
+		return fmt.Errorf("%w: its checkpoint is gone", ErrDamaged)
 	}
 	return err
 }

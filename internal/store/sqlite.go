@@ -257,7 +257,7 @@ func classify(err error) error {
 	case code == sqlite3.SQLITE_BUSY:
 		return errLocked
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, strings.Contains(failure.Error(), "no such table"):
-		return fmt.Errorf("%w: %w", errDamaged, err)
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	case code == sqlite3.SQLITE_READONLY, code == sqlite3.SQLITE_CANTOPEN, code == sqlite3.SQLITE_PERM:
 		return fmt.Errorf("%w: %w", errUnwritable, err)
 	default:

@@ -19,9 +19,11 @@ import (
 // lockWait is how long a process waits for another to let go of the store.
 const lockWait = 10 * time.Second
 
+// ErrDamaged is in every error which means that the database is not as Remit left it.
+var ErrDamaged = errors.New("the database is damaged")
+
 var (
 	errClosed     = errors.New("it has been closed")
-	errDamaged    = errors.New("the database is damaged")
 	errUnwritable = errors.New("it is not writable (check its permissions, or set REMIT_HOME to another folder)")
 	errLocked     = errors.New("another process has kept it locked for too long")
 )
@@ -114,7 +116,7 @@ func (s *Store) failed(verb string, err error) error {
 		return nil
 	}
 	err = classify(err)
-	if errors.Is(err, errDamaged) {
+	if errors.Is(err, ErrDamaged) {
 		err = fmt.Errorf("%w; restore %s from a backup, or move it away to start an empty ledger", err, databaseFile)
 	}
 	return fmt.Errorf("cannot %s the store in %s: %w", verb, s.dir, err)

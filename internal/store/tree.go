@@ -44,7 +44,7 @@ func (e *edge) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
 }
 
 // errHashMissing means that an entry has been removed or mangled.
-var errHashMissing = fmt.Errorf("%w: `remit log verify` shows where", errDamaged)
+var errHashMissing = fmt.Errorf("%w: `remit log verify` shows where", ErrDamaged)
 
 // storedHashes reads the tree's hashes from the database. Each is in the row that completed its subtree.
 type storedHashes struct{ source querier }

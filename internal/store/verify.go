@@ -21,6 +21,8 @@ type Fault struct {
 
 func (f *Fault) Error() string { return "the ledger does not verify: " + f.Problem }
 
+func (f *Fault) Unwrap() error { return ErrDamaged }
+
 func faultAt(position int64, problem string) *Fault {
 	return &Fault{position, fmt.Sprintf("entry %d %s", position, problem)}
 }
@@ -40,9 +42,6 @@ func (s *Store) Verify(ctx context.Context, saved []byte) (Report, error) {
 	err := v.run(ctx, saved)
 	if _, isFault := errors.AsType[*Fault](err); isFault || errors.Is(err, ErrNotCheckpoint) {
 		return Report{}, err
-	}
-	if errors.Is(classify(err), errDamaged) {
-		return Report{}, &Fault{Problem: classify(err).Error()}
 	}
 	return v.Report, s.failed("read", err)
 }
