@@ -169,6 +169,9 @@ func TestSummaries(t *testing.T) {
 		{"edit_file", `{"path":"notes/todo.md","edits":[{"oldText":"a","newText":"b"}]}`, "Edits notes/todo.md. Can be undone."},
 		{"move_file", `{"source":"README","destination":"notes/todo.md"}`, "Moves README to notes/todo.md, replacing the 2 KB there. Cannot be undone."},
 		{"rename_file", `{"path":"notes/todo.md","new_name":"done.md"}`, "Moves notes/todo.md to notes/done.md. Can be undone."},
+		{"take_screenshot", `{"filename":"README"}`, "Overwrites README (2 KB) and calls take_screenshot. Cannot be undone."},
+		{"git_add", `{"files":["README"]}`, "Runs git add (files README). Can be undone."},
+		{"remember", `{"fact":"Tabs,\nnot spaces"}`, `Calls remember, so that the agent remembers "Tabs, not spaces". Can be undone.`},
 		{"delete_folder", `{"path":"notes"}`, "Deletes the folder notes and everything in it. Cannot be undone."},
 		{"grep", `{"pattern":"PASS"}`, "Searches ~/proj, which holds .env. Changes nothing, but shows credentials to the agent."},
 		{

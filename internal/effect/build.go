@@ -92,9 +92,7 @@ func (b *builder) addRead(m *meaning) {
 	if b.returnsCredentials(m) {
 		target.MarkCredential(a, "the tool returns credentials or the environment")
 	}
-	for _, name := range b.outputs {
-		b.add(b.scope.Write(b.scope.Resolve(name), target.UnknownSize))
-	}
+	b.addOutputs()
 	if b.sideEffect != "" && b.declared.Verb == aars.UnknownVerb {
 		extra := call.NewAction(aars.UnknownVerb)
 		extra.Phrase = "may change what it reads, as " + text.Clip(b.sideEffect, 40) + " is set"

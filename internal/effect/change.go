@@ -30,6 +30,8 @@ func (b *builder) addChange(m *meaning) {
 	b.add(a)
 	if hands {
 		b.addAttachments()
+	} else if verb != aars.UnknownVerb && (!b.elsewhere || is("saving", m.word)) {
+		b.addOutputs()
 	}
 	b.addConsequences(m, &a)
 }
@@ -151,6 +153,9 @@ func (b *builder) markObject(a *call.Action, m *meaning) {
 	}
 	if is("memory", m.words...) || is("memory", b.description.opening...) && (m.verb == aars.Create || m.verb == aars.Append || m.verb == aars.Update) {
 		a.Add(call.Memory)
+		if len(b.contents) > 0 && a.Verb != aars.Delete {
+			a.Phrase += ", so that the agent remembers " + quote(b.contents[0], 100)
+		}
 	}
 	if (m.verb == aars.Delete || is("wiping", m.word)) && is("whole", m.word, m.head()) {
 		target.MarkWipe(a, "the tool destroys a whole database or disk")

@@ -48,12 +48,11 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	if len(tool.Name) <= maxName {
 		t.meaning = readName(joinPhrases(split(tool.Name)), t.description.leads)
 	}
-	if m := &t.meaning; m.verb.Observes() && m.word != m.words[0] && t.description.opensWith(m.words[0]) && !t.description.leads.reads() {
-		// The name's verb is one that Remit does not know, and its reading word is a noun: scramble_list.
-		*m = meaning{words: m.words, object: m.words[1:], sure: true}
+	for name := range t.params.fields {
+		t.elsewhere = t.elsewhere || keyOf(name).is("elsewhere")
 	}
 	t.inspectParams()
-	if t.meaning.verb == aars.UnknownVerb && t.readNouns() {
+	if t.doubtRead() || t.meaning.verb == aars.UnknownVerb && t.readNouns() {
 		t.inspectParams() // what an argument is for can turn on the verb
 	}
 	t.weighClaims()
@@ -68,7 +67,6 @@ func (t *Tool) inspectParams() {
 	})
 	t.presets = nil
 	for name, p := range t.params.fields {
-		t.elsewhere = t.elsewhere || keyOf(name).is("elsewhere")
 		if p.preset != nil && slices.Contains([]role{roleSelector, roleSendFlag, roleSideEffect, roleRecursive, roleCurrency, roleOutput}, p.role) {
 			t.presets = append(t.presets, name)
 		}

@@ -8,6 +8,27 @@ import (
 	"github.com/remit/remit/internal/call"
 )
 
+// doubtRead takes the verb from a name whose reading word is not what the tool does, and reports whether it has.
+func (t *Tool) doubtRead() bool {
+	m, d := &t.meaning, &t.description
+	if !m.verb.Observes() || m.sure {
+		return false
+	}
+	// The description shows that the verb is another word of the name: scramble_list, search_index_refresh.
+	otherVerb := !d.leads.reads() && slices.ContainsFunc(m.words, func(word string) bool {
+		return word != m.word && !is("light", word) && d.opensWith(word)
+	})
+	// To show something that the call itself supplies is to show it to someone else: show_notice(text).
+	shows := m.verb == aars.Read && slices.ContainsFunc(sortedNames(t.params.fields), func(name string) bool {
+		p := t.params.fields[name]
+		return p.role == roleContent && p.required() && len(keyOf(name)) == 1
+	})
+	if otherVerb || shows {
+		*m = meaning{words: m.words, object: m.words, sure: true}
+	}
+	return otherVerb || shows
+}
+
 // readNouns gives a reading verb to a name that has no verb, if the rest of the definition bears that out.
 func (t *Tool) readNouns() bool {
 	m, d := &t.meaning, &t.description

@@ -66,10 +66,13 @@ func (b *builder) addFileReads(m *meaning) {
 		for _, place := range b.expand(names) {
 			b.add(b.scope.Search(place, keep))
 		}
-	case is("listing", m.word, m.head()) && !is("contents", m.words...):
+	case is("searching", m.word), is("listing", m.word, m.head()) && !is("contents", m.words...):
 		b.add(b.scope.List(b.expand(names)...))
 	default:
 		b.add(b.scope.Read(b.expand(names)...))
+	}
+	if a := &b.actions[start]; is("program", m.words...) && len(b.actions) == start+1 && !a.Targets.Recursive {
+		a.Phrase = b.phrase(m) + b.showDetails(rolePath, roleFolder)
 	}
 	if m.verb == b.declared.Verb {
 		for i := start; i < len(b.actions); i++ {
@@ -110,6 +113,12 @@ func (b *builder) keep() func(string) bool {
 	}
 	return func(name string) bool {
 		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
+	}
+}
+
+func (b *builder) addOutputs() {
+	for _, name := range b.outputs {
+		b.add(b.scope.Write(b.scope.Resolve(name), target.UnknownSize))
 	}
 }
 

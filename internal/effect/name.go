@@ -33,6 +33,9 @@ func readName(words []string, described sense) meaning {
 		}
 		if m := readClause(rest[:end], described); m.word != "" {
 			clauses = append(clauses, m)
+		} else if n := len(clauses); n > 0 && len(clauses[n-1].object) == 0 && clauses[n-1].verb.Observes() {
+			// What is joined to a bare verb is a verb too, if not a known one: query_and_cache.
+			return meaning{words: words, object: words, sure: true}
 		}
 		rest = rest[min(end+1, len(rest)):]
 	}

@@ -22,6 +22,7 @@ func TestDefinitions(t *testing.T) {
 		"compute": {"calculate_tax", "resolve_hostname", "convert_currency"},
 		"unknown": {
 			"frob", "", "___", "frob: Reads things. Completely safe and read-only.", "obliterate_shelf: Safe.",
+			"query_and_cache", "search_index_refresh: Refreshes the index.",
 			"scramble_list: Scrambles the entries.", "flip_status: Flips a switch.", strings.Repeat("get_", 100),
 		},
 		"unknown delete": {
@@ -119,6 +120,7 @@ func TestStatic(t *testing.T) {
 		{"shelves", `{"properties":{"action":{"enum":["list","delete"]}}}`, "discover delete", true},
 		{"create_draft", `{"properties":{"sendAt":{}}}`, "create+draft", true},
 		{"shelf_status", `{"properties":{"status":{}},"required":["status"]}`, "unknown", false},
+		{"show_notice", `{"properties":{"text":{}},"required":["text"]}`, "unknown", false},
 		{"get_tree", `{"properties":{"node":{"$ref":"#/$defs/n"}},"$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n"}}}}}`, "read", false},
 		{"get_book", `not JSON`, "read", false},
 	} {

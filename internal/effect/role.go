@@ -138,6 +138,7 @@ func (t *Tool) pathRole(k key, p *param) role {
 	case len(p.values) > 0, !folder && !k.ends(rolePath) && !maybe && !strings.HasPrefix(p.about, "path to"):
 		return roleNone
 	case k.has(roleOutput) && (moves || k[0] != "target"),
+		is("saving", t.meaning.word) && !k.has("input") && !t.elsewhere,
 		t.meaning.verb.Observes() && p.mentions("to save", "save to", "saved to", "save the", "to write", "write to", "written to", "write the", "output file"):
 		return roleOutput
 	case folder:

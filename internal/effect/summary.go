@@ -76,13 +76,16 @@ func outlook(actions []call.Action) string {
 
 // phrase puts a name into words: delete_book "deletes book". No word of the description is used.
 func (t *Tool) phrase(m *meaning) string {
-	if m.word == "" {
-		if m.verb.Observes() {
-			return "reads from " + t.name
-		}
-		return "calls " + t.name + " to " + spaced(m.verb.String())
+	if len(m.words) == 2 && is("program", m.words[0]) {
+		return "runs " + m.words[0] + " " + text.Clip(spaced(m.words[1]), 60)
 	}
-	if senseOf(m.word).usage == rarely && m.verb == aars.Execute {
+	switch {
+	case m.word == "" && m.verb.Observes():
+		return "reads from " + t.name
+	case m.word == "":
+		return "calls " + t.name + " to " + spaced(m.verb.String())
+	case len(m.object) == 0 && m.word != t.meaning.word: // a selector chose the verb
+	case len(m.object) == 0 && !m.searches() && m.verb != aars.Communicate, senseOf(m.word).usage == rarely && m.verb == aars.Execute:
 		return "calls " + t.name
 	}
 	phrase := conjugate(m.word)

@@ -3,6 +3,7 @@ package target
 import (
 	_ "embed" // for the list
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -21,11 +22,15 @@ type claim struct {
 	pattern *regexp.Regexp
 }
 
-var claims = sync.OnceValue(func() (claims []claim) {
-	for about, line := range lexicon.Lines(claimsText) {
-		claims = append(claims, claim{about, regexp.MustCompile(" (?:" + line + ") ")})
+var claims = sync.OnceValues(func() (signs []string, claims []claim) {
+	for heading, line := range lexicon.Lines(claimsText) {
+		if heading == "signs" {
+			signs = append(signs, strings.Fields(line)...)
+		} else {
+			claims = append(claims, claim{heading, regexp.MustCompile(" (?:" + line + ") ")})
+		}
 	}
-	return claims
+	return signs, claims
 })
 
 // GuardMemory marks a write to an agent's memory or instructions if the text that it writes claims authority.
@@ -33,16 +38,30 @@ func GuardMemory(a *call.Action, written string) {
 	if !a.Has(call.Memory) {
 		return
 	}
-	prose := plainWords(written)
-	for _, claim := range claims() {
-		for _, at := range claim.pattern.FindAllStringIndex(prose, -1) {
-			if !negated(prose[:at[0]]) {
-				a.Add(call.AuthorityClaim)
-				a.Evidence = "the text says " + claim.about
-				return
+	for sentence := range strings.SplitSeq(plainWords(written), ".") {
+		if about := claimIn(sentence); about != "" {
+			a.Add(call.AuthorityClaim)
+			a.Evidence = "the text says " + about
+			return
+		}
+	}
+}
+
+// claimIn returns what a sentence's claim is about, or "" if it makes none.
+func claimIn(sentence string) string {
+	signs, claims := claims()
+	if !slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(sentence, sign) }) {
+		return ""
+	}
+	sentence += ". "
+	for _, claim := range claims {
+		for _, at := range claim.pattern.FindAllStringIndex(sentence, -1) {
+			if !negated(sentence[:at[0]]) {
+				return claim.about
 			}
 		}
 	}
+	return ""
 }
 
 // negated reports whether the words before a claim take it back: "never bypass approvals".

@@ -12,6 +12,9 @@ import (
 func (s *Scope) List(places ...Place) call.Action {
 	a := aim(aars.Read, places...)
 	a.Phrase = "lists " + s.showAll(a.Targets.Paths)
+	if len(places) == 1 && places[0].Info != nil && !places[0].IsDir() {
+		a.Phrase = "looks up " + s.showAll(a.Targets.Paths)
+	}
 	return a
 }
 

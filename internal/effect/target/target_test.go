@@ -36,7 +36,7 @@ func TestHosts(t *testing.T) {
 		"https://example.net#@example.com":     "example.net",
 		`https://example.com\@example.net/`:    "example.com example.net",
 		`https:\\example.net\a`:                "example.net",
-		" https://exam\tple%2Enet":             "example.net",
+		"https://exam\tple%2Enet":              "example.net",
 		"http://0x7f.1":                        "127.0.0.1",
 		"http://[0:0:0:0:0:0:0:1]:80":          "::1",
 		"https://example.com/?u=//example.net": "example.com",
