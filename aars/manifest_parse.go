@@ -63,6 +63,12 @@ func (m *Manifest) validateAll() error {
 	return errors.Join(errs...)
 }
 
+// How many keys lead to the parts of a manifest.
+const (
+	entryDepth    = 2 // actions.read, rules.0
+	operatorDepth = 5 // rules.0.conditions.amount.lte, where only in and not_in hold lists
+)
+
 // checkShape refuses what encoding/json lets by. The path holds the keys that lead to the next value.
 func checkShape(tokens *json.Decoder, path []string) error {
 	token, err := tokens.Token()
@@ -73,7 +79,7 @@ func checkShape(tokens *json.Decoder, path []string) error {
 		return shapeError(path, "is null")
 	case token != json.Delim('{') && token != json.Delim('['):
 		return nil
-	case len(path) > 4 && (token == json.Delim('{') || len(path) > 5):
+	case len(path) > operatorDepth, len(path) == operatorDepth && !strings.HasSuffix(path[len(path)-1], "in"):
 		return shapeError(path, "must be text, a number or a boolean")
 	case token == json.Delim('{'):
 		return checkObject(tokens, path)
@@ -89,7 +95,7 @@ func checkShape(tokens *json.Decoder, path []string) error {
 
 func checkObject(tokens *json.Decoder, path []string) error {
 	seen := map[string]bool{}
-	holdsArguments := len(path) == 3 && path[2] == "conditions"
+	holdsArguments := len(path) == entryDepth+1 && path[entryDepth] == "conditions"
 	for tokens.More() {
 		token, err := tokens.Token()
 		if err != nil {
@@ -107,10 +113,10 @@ func checkObject(tokens *json.Decoder, path []string) error {
 			return err
 		}
 	}
-	if len(path) == 2 && !seen["decision"] {
+	if len(path) == entryDepth && !seen["decision"] {
 		return shapeError(path, "has no decision")
 	}
-	if len(path) == 2 && path[0] == "rules" && !seen["action"] {
+	if len(path) == entryDepth && path[0] == "rules" && !seen["action"] {
 		return shapeError(path, "has no action")
 	}
 	_, err := tokens.Token()

@@ -24,9 +24,6 @@ const MaxFileSize = 256 << 10
 
 const maxNesting = 32
 
-// ErrEmpty is the cause of the error for a file that holds no policy.
-var ErrEmpty = errors.New(`the file is empty; to start from the built-in policy, write "extends: default"`)
-
 // A position is a place in a policy file.
 type position struct {
 	file         string
@@ -74,7 +71,7 @@ func parse(file string, data []byte) (ast.Node, error) {
 		body = doc.Body
 	}
 	if body == nil {
-		return nil, fmt.Errorf("%s:1:1: %w", text.Line(file), ErrEmpty)
+		return nil, positionOf(file, nil).errorf(`the file is empty; to start from the built-in policy, write "extends: default"`)
 	}
 	return body, nil
 }

@@ -60,12 +60,7 @@ func (e *expression) UnmarshalText(source []byte) error {
 }
 
 func firstIssue(issues *cel.Issues) error {
-	message := strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")
-	if name, ok := strings.CutPrefix(message, "undeclared reference to "); ok {
-		known := []string{"action", "args", "principal", "tool", "upstream", "contains", "endsWith", "matches", "size", "startsWith"}
-		return fmt.Errorf("unknown name %s; %s", name, suggest(strings.Trim(name, "'"), known))
-	}
-	return errors.New(text.Clip(message, 200))
+	return errors.New(text.Clip(strings.Replace(issues.Errors()[0].Message, " (in container '')", "", 1), 200))
 }
 
 // survey notes what the expression reads, and checks its uses of action.
