@@ -54,7 +54,7 @@ func BenchmarkCall(b *testing.B) {
 			slices.Sort(times)
 			b.ReportMetric(float64(times[len(times)/2]), "p50-ns")
 		})
-		b.Run(name+"/32-callers", func(b *testing.B) {
+		b.Run(name+"-32-callers", func(b *testing.B) {
 			run := allowedRead(b, open(b, b.TempDir()), d)
 			b.SetParallelism(max(1, 32/runtime.GOMAXPROCS(0)))
 			b.ResetTimer()

@@ -101,7 +101,8 @@ func (k *keys) open(signed []byte) (tlog.Tree, error) {
 	if err != nil {
 		return tlog.Tree{}, err
 	}
-	opened, err := note.Open(append(bytes.Clone(tidyText(signed)), '\n'), note.VerifierList(notary.verifier))
+	signed = bytes.TrimSpace(bytes.ReplaceAll(signed, []byte("\r\n"), []byte("\n")))
+	opened, err := note.Open(append(signed, '\n'), note.VerifierList(notary.verifier))
 	if _, ok := errors.AsType[*note.UnverifiedNoteError](err); ok {
 		return tlog.Tree{}, errOtherLedger
 	} else if _, ok := errors.AsType[*note.InvalidSignatureError](err); ok {

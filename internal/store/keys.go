@@ -44,7 +44,7 @@ func readKeys(path string) (*keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret, err := hex.DecodeString(string(tidyText(text)))
+	secret, err := hex.DecodeString(string(bytes.TrimSpace(text)))
 	if err != nil || len(secret) != secretSize {
 		return nil, fmt.Errorf("%s is damaged: it should hold %d hex digits; restore it from a backup", keyFile, 2*secretSize)
 	}
@@ -110,10 +110,4 @@ func associatedData(id recordID, expires int64) []byte {
 	data = binary.BigEndian.AppendUint64(data, uint64(expires))
 	data = binary.BigEndian.AppendUint64(data, uint64(len(id.kind)))
 	return append(append(data, id.kind...), id.key...)
-}
-
-// tidyText undoes what editors do to a small text file: a BOM, CRLF, and blank space around it.
-func tidyText(text []byte) []byte {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	return bytes.TrimSpace(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
 }

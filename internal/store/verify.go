@@ -122,8 +122,12 @@ func (v *verifier) checkRow(ctx context.Context, r row) error {
 	if !bytes.HasPrefix(r.hashes, hashes[:tlog.HashSize]) {
 		return faultAt(position, "has been edited")
 	}
-	if !bytes.Equal(r.hashes, hashes) {
-		return faultAt(position, "does not follow from those before it: one here has been inserted, moved or replaced")
+	const displaced = "is out of place: an entry has been inserted, removed, moved or replaced"
+	if len(r.hashes) != len(hashes) {
+		return faultAt(position, displaced)
+	}
+	if !bytes.Equal(r.hashes, hashes) { // a row is first bound to its neighbours by the hash of their pair
+		return faultAt(position-1, fmt.Sprintf("or %d %s", position, displaced))
 	}
 	v.Entries++
 	return v.checkBody(ctx, r)
