@@ -28,6 +28,7 @@ const (
 type decoder struct {
 	file     string
 	anchors  map[string]ast.Node
+	fields   map[reflect.Type][]field
 	expanded int
 	errs     []error
 }
@@ -37,7 +38,7 @@ func decodeDocument(file string, data []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := decoder{file: file, anchors: map[string]ast.Node{}}
+	d := decoder{file: file, anchors: map[string]ast.Node{}, fields: map[reflect.Type][]field{}}
 	var doc document
 	d.decode(body, "the policy", reflect.ValueOf(&doc).Elem())
 	return &doc, errors.Join(d.errs...)
@@ -168,7 +169,10 @@ func (d *decoder) fillMap(mapping *ast.MappingNode, name string, into reflect.Va
 }
 
 func (d *decoder) fillStruct(mapping *ast.MappingNode, name string, into reflect.Value) {
-	fields, seen, misspelt := fieldsOf(into.Type()), map[string]bool{}, false
+	if d.fields[into.Type()] == nil {
+		d.fields[into.Type()] = fieldsOf(into.Type())
+	}
+	fields, seen, misspelt := d.fields[into.Type()], map[string]bool{}, false
 	for _, entry := range mapping.Values {
 		key, _ := scalarText(entry.Key)
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == key })
@@ -247,7 +251,7 @@ func setScalar(into reflect.Value, word string, written ast.NodeType) error {
 			return errors.New("use true or false")
 		}
 	case *uint:
-		n, err := strconv.ParseUint(word, 10, 31)
+		n, err := strconv.ParseUint(strings.TrimSuffix(word, ".0"), 10, 31)
 		if *target = uint(n); err != nil {
 			return errors.New("use a whole number from 0 to 2147483647, with no separators")
 		}

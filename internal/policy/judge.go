@@ -137,7 +137,7 @@ func (f *finding) reason(a *call.Action) call.Reason {
 		words = fmt.Sprintf("the policy wants a person to approve this %s action", a.Verb)
 	case words == "":
 		words = fmt.Sprintf("the policy refuses this %s action", a.Verb)
-	case !allows(f.decision) && a.Evidence != "" && !strings.HasSuffix(words, "."):
+	case !allows(f.decision) && a.Evidence != "":
 		words += " (" + a.Evidence + ")"
 	}
 	return call.Reason{Rule: f.name, Text: words}

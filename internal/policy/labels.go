@@ -29,7 +29,7 @@ func (l *label) fit(s *subject) fit {
 	files, tables, hosts := len(t.Paths), len(t.Tables), len(t.Hosts)
 	switch {
 	case l.Path != nil:
-		return min(fitPaths(l.Path, s.site, s.action), coversIf(tables+hosts == 0))
+		return min(fitPaths(l.Path, s.site, s.action, (*pathPattern).relative), coversIf(tables+hosts == 0))
 	case l.Table != nil:
 		return min(fitTables(l.Table, t.Tables), coversIf(files+hosts == 0))
 	case l.Host != nil:

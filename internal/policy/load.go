@@ -82,9 +82,9 @@ func readChain(name string, env Env) ([]*source, error) {
 
 // readSource fetches a preset, or a file whose path may be relative to dir.
 func readSource(name, dir string, env Env) (*source, error) {
-	if slices.Contains(Presets(), name) {
-		data, _ := PresetText(name)
-		return &source{name: name, preset: true, data: data}, nil
+	if preset := strings.ToLower(name); slices.Contains(Presets(), preset) {
+		data, _ := PresetText(preset)
+		return &source{name: preset, preset: true, data: data}, nil
 	}
 	file := name
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok && env.Home != "" {

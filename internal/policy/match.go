@@ -62,7 +62,7 @@ func (r *rule) fit(s *subject) fit {
 		return misses
 	}
 	if r.Paths != nil {
-		f = min(f, fitPaths(r.Paths, s.site, a))
+		f = min(f, fitPaths(r.Paths, s.site, a, (*pathPattern).bare))
 	}
 	if r.Hosts != nil {
 		f = min(f, fitHosts(r.Hosts, a.Targets.Hosts))
@@ -72,6 +72,12 @@ func (r *rule) fit(s *subject) fit {
 	}
 	if r.Commands != nil {
 		f = min(f, best(r.Commands, func(c command) fit { return c.fit(a.Argv) }))
+	}
+	if r.Action == nil && !r.namesCallee() && r.namesTargets() {
+		// A rule about nothing but a folder does not speak for the host or the people that its files go to.
+		t := &a.Targets
+		f = min(f, coversIf((r.Paths != nil || len(t.Paths) == 0) && (r.Hosts != nil || len(t.Hosts) == 0) &&
+			(r.Tables != nil || len(t.Tables) == 0) && len(t.Recipients) == 0))
 	}
 	return f
 }

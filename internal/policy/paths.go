@@ -60,6 +60,13 @@ func (p *pathPattern) bind(env Env) error {
 	return nil
 }
 
+func (p *pathPattern) relative() bool { return !isAbs(p.base) }
+
+// bare reports whether the pattern is just a name, such as .env, which may be anywhere or nowhere.
+func (p *pathPattern) bare() bool {
+	return !strings.Contains(path.Join(p.base, strings.TrimPrefix(p.glob, "**/")), "/")
+}
+
 func (e Env) resolve(file string) string {
 	if e.Resolve == nil {
 		return file
@@ -116,24 +123,23 @@ func (p placedPattern) touches(file string) bool {
 			return true
 		}
 	}
-	return !isAbs(p.base) && (p.base != "." || p.glob != "" && p.glob != "**" || !isAbs(file)) &&
-		matchesFolder(path.Join("**", fold(p.base), glob), strings.TrimPrefix(file, "/"))
+	if p.base == "." && p.glob == "" {
+		return !isAbs(file) // it means the workspace, not the whole disk
+	}
+	return p.relative() && matchesFolder(path.Join("**", fold(p.base), glob), strings.TrimPrefix(file, "/"))
 }
 
 // within reports whether the folder, in folded case, may hold something that the pattern names.
-func (p placedPattern) within(folder string, reading bool) bool {
-	if reading && !isAbs(p.base) && !strings.Contains(path.Join(p.base, strings.TrimPrefix(p.glob, "**/")), "/") {
-		return false // a bare name may be anywhere or nowhere, so a read is judged by the files that its walk finds
-	}
+func (p placedPattern) within(folder string) bool {
 	for _, base := range p.guarded {
 		if _, ok := below(base, folder); ok {
 			return true
 		}
-		if rest, ok := below(folder, base); ok && leadsInto(fold(p.glob), rest) && (isAbs(p.base) || p.base != ".") {
+		if rest, ok := below(folder, base); ok && leadsInto(fold(p.glob), rest) && p.base != "." {
 			return true
 		}
 	}
-	if isAbs(p.base) {
+	if !p.relative() {
 		return false
 	}
 	anywhere := strings.TrimPrefix(fold(path.Join(p.base, p.glob)), "**/")
@@ -157,8 +163,9 @@ func matchesFolder(glob, file string) bool {
 }
 
 // fitPaths covers an action when each of its resolved paths is covered by some pattern. Any path or link
-// can touch.
-func fitPaths(patterns []pathPattern, s site, a *call.Action) fit {
+// can touch, and so can a folder that a recursive action goes through. For the patterns that walked picks,
+// a recursive read is judged instead by the files that its walk found, through [Policy.Labelled].
+func fitPaths(patterns []pathPattern, s site, a *call.Action, walked func(*pathPattern) bool) fit {
 	t := &a.Targets
 	if len(t.Paths)+len(t.Links) == 0 {
 		return misses
@@ -176,7 +183,8 @@ func fitPaths(patterns []pathPattern, s site, a *call.Action) fit {
 	for _, file := range slices.Concat(t.Paths, t.Links) {
 		file = fold(path.Clean(file))
 		for _, p := range placed {
-			if p.touches(file) || t.Recursive && p.within(file, a.Verb.Observes()) {
+			byWalk := a.Verb.Observes() && isAbs(file) && walked(p.pathPattern)
+			if p.touches(file) || t.Recursive && !byWalk && p.within(file) {
 				return touches
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +23,10 @@ import (
 // MaxFileSize is the size of the largest policy file, in bytes.
 const MaxFileSize = 256 << 10
 
-const maxNesting = 32
+const (
+	maxNesting = 32
+	maxKeys    = 1000
+)
 
 // A position is a place in a policy file.
 type position struct {
@@ -50,13 +54,13 @@ func parse(file string, data []byte) (ast.Node, error) {
 		return nil, err
 	}
 	tokens := lexer.Tokenize(source)
-	if deep := tooDeep(tokens); deep != nil {
-		return nil, positionOf(file, deep).errorf("this is nested more than %d deep", maxNesting)
+	if err := checkExtent(file, tokens); err != nil {
+		return nil, err
 	}
 	tree, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey()) // the decoder reports those
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, positionOf(file, syntax.GetToken()).errorf(
-			"%s; check the indentation and brackets, and quote text that holds any of : # * ! { [", syntax.GetMessage())
+		at := positionOf(file, syntax.GetToken())
+		return nil, at.errorf("%s; %s", syntax.GetMessage(), syntaxHint(source, at.line))
 	} else if err != nil {
 		return nil, positionOf(file, nil).errorf("%v", err)
 	}
@@ -96,25 +100,51 @@ func sourceText(file string, data []byte) (string, error) {
 	return source, nil
 }
 
-// tooDeep finds where nesting passes the limit, before the parser spends quadratic time on it.
-func tooDeep(tokens token.Tokens) *token.Token {
-	brackets, dashes := 0, 0
+// checkExtent refuses the deep nesting and the long mappings on which the parser spends quadratic time.
+func checkExtent(file string, tokens token.Tokens) error {
+	type block struct{ column, keys int }
+	var blocks []block // those that are open, outermost first
+	brackets := 0
 	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
+		switch {
+		case t.Type == token.SequenceStartType, t.Type == token.MappingStartType:
 			brackets++
-		case token.SequenceEndType, token.MappingEndType:
+		case t.Type == token.SequenceEndType, t.Type == token.MappingEndType:
 			brackets = max(brackets-1, 0)
-		case token.SequenceEntryType, token.MappingKeyType:
-			dashes++
-		default:
-			dashes = 0
+		case brackets > 0:
+		case t.Type == token.SequenceEntryType, t.Type == token.MappingKeyType, t.NextType() == token.MappingValueType:
+			blocks = slices.DeleteFunc(blocks, func(b block) bool { return b.column > t.Position.Column })
+			if len(blocks) == 0 || blocks[len(blocks)-1].column < t.Position.Column {
+				blocks = append(blocks, block{column: t.Position.Column})
+			}
+			if inner := &blocks[len(blocks)-1]; t.Type != token.SequenceEntryType {
+				if inner.keys++; inner.keys > maxKeys {
+					return positionOf(file, t).errorf("this mapping has more than %d keys; use wildcards, or split it with extends", maxKeys)
+				}
+			}
 		}
-		if brackets+dashes > maxNesting {
-			return t
+		if brackets+len(blocks) > maxNesting {
+			return positionOf(file, t).errorf("this is nested more than %d deep", maxNesting)
 		}
 	}
 	return nil
+}
+
+// syntaxHint guesses what is wrong with the line on which the parser stopped.
+func syntaxHint(source string, line int) string {
+	lines := strings.Split(source, "\n")
+	switch words := lines[min(max(line, 1), len(lines))-1]; {
+	case strings.Contains(words, "\t"):
+		return "indent with spaces, not tabs"
+	case strings.Contains(words, "\u00a0"):
+		return "replace the no-break space on this line with an ordinary one"
+	case strings.HasPrefix(strings.TrimSpace(words), "//"):
+		return "start a comment with #"
+	case strings.HasPrefix(words, "```"):
+		return "remove the Markdown fence"
+	default:
+		return "check the indentation and brackets, and quote text that holds any of : # * ! { ["
+	}
 }
 
 // suggest ends a message about a wrong word with the likely fix.

@@ -27,6 +27,11 @@ func TestPathsThatLoosen(t *testing.T) {
 		{write("/w/shared/logo.txt").links("/w/src/assets/logo.txt"), ask, ""},
 		{write("/etc/hosts").links("/w/out/hosts"), ask, ""}, // the named folder is a link out of the workspace
 	})
+	check(t, mustLoad(t, `rules: [{paths: src, decision: allow}]`), []row{
+		{write("/w/src/a"), allow, ""},
+		{send("a@example.com").paths("/w/src/a"), ask, ""},
+		{do(aars.Publish).paths("/w/src/a").hosts("example.com"), ask, ""},
+	})
 	check(t, mustLoad(t, `rules: [{action: update, paths: "**", decision: allow}]`), []row{
 		{write("/w/a"), allow, ""}, {write("/x/a"), ask, ""}, {write("../a"), ask, ""}, {write("~/a"), ask, ""},
 	})
@@ -62,6 +67,8 @@ func TestPathsThatTighten(t *testing.T) {
 	if !p.Labelled("/w", "/w/sub/.env") || p.Labelled("/w", "/w/.env.example") {
 		t.Error("Labelled disagrees with the rule")
 	}
+	check(t, mustLoad(t, `rules: [{paths: "**", decision: deny}]`), []row{{read("/x/a"), deny, ""}})
+	check(t, mustLoad(t, `rules: [{paths: ., decision: deny}]`), []row{{read("/w/a"), deny, ""}, {read("/x/a"), allow, ""}})
 	check(t, mustLoad(t, `rules: [{paths: .env, decision: deny}]`), []row{
 		{read("/w").recursive(), allow, ""}, // its walk found no .env
 		{remove("/w"), deny, ""},
@@ -81,6 +88,9 @@ labels:
 	check(t, p, []row{
 		{read("/x/Customers/a.csv"), ask, "guard/restricted"},
 		{do(aars.Discover).paths("/w/customers"), allow, ""},
+		{read("/w").recursive(), allow, ""},              // its walk found nothing labelled
+		{read(".").recursive(), ask, "guard/restricted"}, // a remote folder cannot be walked
+		{run("tar").paths("/w").recursive(), ask, "guard/restricted"},
 		{do(aars.UnknownVerb).paths("/w/customers/a"), ask, "guard/restricted"},
 		{do(aars.Query).tables("books", "public.Patients"), ask, "guard/restricted"},
 		{do(aars.Query).tables("pay"), ask, "guard/restricted"},
