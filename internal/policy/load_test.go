@@ -18,7 +18,7 @@ var badPolicies = []struct{ text, want string }{
 	{"- a", "1:1: the policy must be a mapping"},
 	{"extends: default\n---\nextends: strict", "a second YAML document"},
 	{"extends: default\nrule: []", `2:1: unknown key "rule" in the policy; did you mean "rules"?`},
-	{"extends: defualt", `1:10: extends: "defualt" is neither a preset nor a file; did you mean "default"?`},
+	{"extends: defaullt", `1:10: extends: "defaullt" is neither a preset nor a file; did you mean "default"?`},
 	{"extends: gone.yaml", "does not exist"},
 	{"extends: p.yaml", "leads back to"},
 	{"extends:", "extends has no value"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/remit/remit/internal/machine"
 	"github.com/remit/remit/internal/policy"
 )
 
@@ -85,7 +86,7 @@ func (f *File) Watched() []string {
 func (f *File) load() error {
 	f.seen = nil
 	home, _ := os.UserHomeDir() // without one, a policy that uses ~ fails to load and says why
-	loaded, err := policy.Load(f.source, policy.Env{Home: home, Resolve: resolve, ReadFile: func(path string) ([]byte, error) {
+	loaded, err := policy.Load(f.source, policy.Env{Home: home, Resolve: machine.Resolve, ReadFile: func(path string) ([]byte, error) {
 		s := take(path)
 		f.seen = append(f.seen, s)
 		return s.data, s.err
@@ -94,22 +95,11 @@ func (f *File) load() error {
 		f.current, f.watched = loaded, nil
 	}
 	for _, s := range f.seen {
-		for _, path := range []string{s.path, resolve(s.path)} {
+		for _, path := range []string{s.path, filepath.FromSlash(machine.Resolve(s.path))} {
 			if !slices.Contains(f.watched, path) {
 				f.watched = append(f.watched, path)
 			}
 		}
 	}
 	return err
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }

@@ -117,7 +117,8 @@ func TestOpen(t *testing.T) {
 }
 
 func TestLinks(t *testing.T) {
-	dir := resolve(t.TempDir())
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
 	link, target := filepath.Join(dir, "policy.yaml"), filepath.Join(dir, "kept.yaml")
 	if err := os.Symlink(target, link); err != nil {
 		t.Skip(err)
