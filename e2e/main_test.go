@@ -108,7 +108,7 @@ func (u *user) read(name string) string {
 	return string(content)
 }
 
-type row struct{ ID, Tool, Summary, Outcome string }
+type row struct{ ID, Call, Outcome string }
 
 func (u *user) rows(command string) (rows []row) {
 	u.Helper()

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -38,7 +39,18 @@ func TestCancelOfASlowCall(t *testing.T) {
 	w.roundTrip(toolCall(2, "get_book", `{}`), result(2, done))
 	w.client.send(cancellation("1.0"))
 	w.server.expectLine(cancellation(1))
-	w.logged("unknown", "ok")
+
+	// A server may finish regardless, and then the record says so.
+	w.up(toolCall(3, "get_book", `{}`))
+	w.client.send(cancellation(3))
+	w.server.expectLine(cancellation(3))
+	w.down(result(3, done))
+	w.logged("unknown", "ok", "ok")
+	w.eventually("the reason on record", func() bool {
+		return slices.ContainsFunc(w.rows("log"), func(r row) bool {
+			return strings.Contains(w.run("log", "show", r.Call), "cancelled the call after it was forwarded")
+		})
+	})
 }
 
 func TestLargeMessages(t *testing.T) {

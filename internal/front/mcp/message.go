@@ -71,6 +71,7 @@ func parseFromServer(raw []byte) (*message, error) {
 
 func parse(raw []byte, options ...jsontext.Options) (m *message, err error) {
 	s := newScanner(raw, options...)
+	defer s.release()
 	switch kind := s.PeekKind(); {
 	case kind == '[':
 		return nil, errors.New("batches are not accepted; send one message at a time")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -66,7 +67,9 @@ func members(value []byte) object {
 	if !bytes.HasPrefix(value, []byte("{")) {
 		return nil
 	}
-	o, _ := newScanner(value, jsontext.AllowInvalidUTF8(true)).object(nil)
+	s := newScanner(value, jsontext.AllowInvalidUTF8(true))
+	defer s.release()
+	o, _ := s.object(nil)
 	return o
 }
 
@@ -76,6 +79,7 @@ func elements(value []byte) [][]byte {
 		return nil
 	}
 	s := newScanner(value, jsontext.AllowInvalidUTF8(true))
+	defer s.release()
 	var all [][]byte
 	for _, err := s.ReadToken(); err == nil && s.PeekKind() != ']'; {
 		start := s.InputOffset()
@@ -96,23 +100,39 @@ func unquote(value []byte) string {
 	if !bytes.HasPrefix(value, []byte(`"`)) {
 		return ""
 	}
-	s, _ := jsontext.AppendUnquote(nil, value) // invalid UTF-8 is replaced
+	s, _ := jsontext.AppendUnquote(make([]byte, 0, 64), value) // invalid UTF-8 is replaced
 	return string(s)
 }
 
 // A scanner checks JSON text and hands out pieces of it without copying them.
 type scanner struct {
-	*jsontext.Decoder
-	text []byte
+	jsontext.Decoder
+	text   []byte
+	source bytes.Buffer // which a decoder reads in place
 }
 
-func newScanner(text []byte, options ...jsontext.Options) scanner {
-	return scanner{jsontext.NewDecoder(bytes.NewBuffer(text), options...), text}
+// scanners are kept because setting up a decoder costs more than reading a small message.
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+func newScanner(text []byte, options ...jsontext.Options) *scanner {
+	s := scanners.Get().(*scanner)
+	s.reset(text, options...)
+	return s
+}
+
+func (s *scanner) reset(text []byte, options ...jsontext.Options) {
+	s.text, s.source = text, *bytes.NewBuffer(text)
+	s.Reset(&s.source, options...)
+}
+
+func (s *scanner) release() {
+	s.reset(nil)
+	scanners.Put(s)
 }
 
 // object reads the object that comes next. If body is not nil, the members of params or result are stored
 // there in the same pass. On an error it returns the members that came before it.
-func (s scanner) object(body *object) (object, error) {
+func (s *scanner) object(body *object) (object, error) {
 	if _, err := s.ReadToken(); err != nil {
 		return nil, err
 	}
@@ -138,7 +158,7 @@ func (s scanner) object(body *object) (object, error) {
 }
 
 // skip is SkipValue with a limit on nesting.
-func (s scanner) skip() error {
+func (s *scanner) skip() error {
 	for outer := s.StackDepth(); ; {
 		if _, err := s.ReadToken(); err != nil {
 			return err
@@ -153,6 +173,6 @@ func (s scanner) skip() error {
 }
 
 // since returns the value that was read from an offset on.
-func (s scanner) since(start int64) []byte {
+func (s *scanner) since(start int64) []byte {
 	return slices.Clip(bytes.TrimLeft(s.text[start:s.InputOffset()], ":, \t\r\n"))
 }

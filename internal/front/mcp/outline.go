@@ -52,7 +52,9 @@ func (o *outline) envelope() object {
 	if !bytes.HasPrefix(o.text, []byte("{")) {
 		return nil
 	}
-	e, _ := newScanner(o.text, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)).object(nil)
+	s := newScanner(o.text, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	defer s.release()
+	e, _ := s.object(nil)
 	if e.with("id", nil).has("id") || keyOf(e.get("id")) == "" {
 		return e.with("id", null)
 	}

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/remit/remit/internal/gate"
@@ -104,9 +105,8 @@ func (s *session) serverResponse(m *message) []byte {
 	}
 	r := s.requests[m.key]
 	if r == nil || !r.forwarded {
-		if failure := m.envelope.object("error"); m.key == "" {
-			s.warn("the server reported: " + text.Line(text.Clip(failure.text("message"), maxNoise)))
-		}
+		what := cmp.Or(m.envelope.object("error").text("message"), "id "+string(m.id()))
+		s.warn("dropped an answer that no request is waiting for: " + text.Line(text.Clip(what, maxNoise)))
 		return nil
 	}
 	if len(r.passes) > 0 {
