@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -101,8 +102,8 @@ func parseAge(s string) (time.Duration, error) {
 	if parts == nil || parts[0] == "" {
 		return 0, invalid
 	}
-	days, daysErr := strconv.ParseInt("0"+parts[1], 10, 64)
-	rest, restErr := time.ParseDuration("0s" + parts[2])
+	days, daysErr := strconv.ParseInt(cmp.Or(parts[1], "0"), 10, 64)
+	rest, restErr := time.ParseDuration(cmp.Or(parts[2], "0"))
 	if daysErr != nil || restErr != nil || days > int64((math.MaxInt64-rest)/day) {
 		return 0, invalid
 	}

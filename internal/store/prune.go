@@ -19,7 +19,10 @@ func (s *Store) Prune(ctx context.Context, before time.Time, by string) (removed
 	}
 	err = s.alone(ctx, ledger.Synced, func(w *writer) error {
 		prune.Seq = w.size + 1
-		return w.writeRow(r)
+		if err := w.writeRow(r); err != nil {
+			return err
+		}
+		return signIfIntact(w)
 	})
 	if err != nil {
 		return 0, err

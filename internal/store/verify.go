@@ -21,6 +21,7 @@ type Fault struct {
 
 func (f *Fault) Error() string { return "the ledger does not verify: " + f.Problem }
 
+// Unwrap makes every fault an ErrDamaged.
 func (f *Fault) Unwrap() error { return ErrDamaged }
 
 func faultAt(position int64, problem string) *Fault {
