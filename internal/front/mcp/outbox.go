@@ -86,6 +86,12 @@ func (o *outbox) write(lines []byte) {
 	}
 }
 
+func (o *outbox) hasFailed() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.failed
+}
+
 // backlog is how many bytes are queued.
 func (o *outbox) backlog() int {
 	o.mu.Lock()

@@ -153,7 +153,7 @@ func (r *relay) end(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return nil //nolint:nilerr // being told to stop is no failure
-	case !delivered:
+	case !delivered || unanswered > 0 && r.client.hasFailed():
 		return fmt.Errorf("%w: the client stopped reading", ErrCutShort)
 	case unanswered > 0:
 		return fmt.Errorf("%w: %s with %s unanswered", ErrCutShort, why, text.Count(unanswered, "request"))
