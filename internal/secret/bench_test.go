@@ -24,12 +24,16 @@ func BenchmarkFind(b *testing.B) {
 	benchmarkFind(b, "JSON", `{"id":4821,"title":"Fix the build","url":"https://example.com/issues/4821","labels":["bug"],"state":"open"},`, 1<<20)
 }
 
+var adversarial = []string{
+	"password=", "password: a ", `token="`, "token=a(", "token=/", "key", "-----BEGIN ", beginKey, endKey, "://a:", "eyJ-", "eyJaaaaaaaaaaaa.",
+	"sk-", "xoxb-", "curl -", "mysql -p", "Bearer ", "cookie:a=b;", "cookie=", "identified by ", "?sig=", "password ", "pass:", "@tcp(",
+	"token:", "--token=", "?sig=A1b2C3", "?key=A1b2C3", "<token>", "token=sk-A1", "glpat-A1", "-pcurl -ua:", "SECRET=eyJ",
+	"token-AK" + "IA7A7A7A7A7A7A7A7A.token=",
+}
+
 // Each text is measured at two sizes: the same throughput shows a linear cost.
 func BenchmarkAdversarial(b *testing.B) {
-	for _, unit := range []string{
-		"password=", "password: a ", `token="`, "token=a(", "token=/", "key", "-----BEGIN ", beginKey, endKey, "://a:", "eyJ-", "eyJaaaaaaaaaaaa.",
-		"sk-", "xoxb-", "curl -", "mysql -p", "Bearer ", "cookie:a=b;", "cookie=", "identified by ", "?sig=", "password ", "pass:", "@tcp(",
-	} {
+	for _, unit := range adversarial {
 		for _, megabytes := range []int{1, 8} {
 			benchmarkFind(b, fmt.Sprintf("%.16s/%dMB", unit, megabytes), unit, megabytes<<20)
 		}

@@ -26,7 +26,9 @@ const (
 
 // SecretKey reports whether a field, variable or header with this name holds
 // a secret. The last word decides: client_secret does, secret_name does not.
-func SecretKey(name string) bool { return meaningOf(name).kind != "" }
+func SecretKey(name string) bool { //nolint:revive // Key alone would read as key material
+	return meaningOf(name).kind != ""
+}
 
 func meaningOf(name string) meaning {
 	if strings.HasPrefix(name, marker) {

@@ -12,8 +12,9 @@ import (
 // The cost is linear because a reader either looks at a bounded stretch, or
 // reports a match that the scan then skips, or records how far it has read.
 type scanner struct {
-	text    string
-	matches []Match
+	text     string
+	matches  []Match
+	furthest Match // the first of those that end last
 
 	keyEnd, jwtEnd, commandEnd int // how far each reader has read
 }
@@ -113,12 +114,17 @@ func (x *index) skip(text string, i int) int {
 func (s *scanner) scan() {
 	x := anchorIndex()
 	for i := x.skip(s.text, 0); i < len(s.text); i = x.skip(s.text, i+1) {
-		if n := len(s.matches); n > 0 && s.matches[n-1].Start < i && i < s.matches[n-1].End {
-			i = s.matches[n-1].End - 1
-			continue
-		}
+		last := s.furthest
+		inMatch := last.Start <= i && i < last.End
 		for n := x.first[hashAt(s.text, i)]; n != 0; n = x.anchors[n].next {
-			s.read(&x.anchors[n], i)
+			// Inside a match, only a shape at its start can add anything: its kind.
+			a := &x.anchors[n]
+			if !inMatch || i == last.Start && (a.reader == readShape || a.reader == readJWT) {
+				s.read(a, i)
+			}
+		}
+		if inMatch {
+			i = last.End - 1
 		}
 	}
 }
@@ -155,8 +161,13 @@ func (s *scanner) read(a *anchor, i int) {
 }
 
 func (s *scanner) add(start, end int, kind string) {
-	if start < end {
-		s.matches = append(s.matches, Match{start, end, kind})
+	if start >= end {
+		return
+	}
+	m := Match{start, end, kind}
+	s.matches = append(s.matches, m)
+	if end > s.furthest.End {
+		s.furthest = m
 	}
 }
 

@@ -242,6 +242,21 @@ func TestGeneratedValuesAreFound(t *testing.T) {
 	}
 }
 
+// Matches that overlap show that a reader has gone over the same bytes again.
+func TestRepetitiveTextIsReadOnce(t *testing.T) {
+	for _, unit := range adversarial {
+		s := scanner{text: strings.Repeat(unit, 2000)}
+		s.scan()
+		covered := 0
+		for _, m := range s.matches {
+			covered += m.End - m.Start
+		}
+		if covered > 3*len(s.text) {
+			t.Errorf("%q: matches cover %d bytes of a text of %d", unit, covered, len(s.text))
+		}
+	}
+}
+
 func TestCleanTextCostsNoAllocation(t *testing.T) {
 	text := expand(strings.Join(marked["not secrets"], "\n"))
 	if n := testing.AllocsPerRun(10, func() { Mask(text) }); n != 0 {
