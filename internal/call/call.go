@@ -13,8 +13,11 @@ type Call struct {
 	Principal string // whose agent is calling
 	Workspace string // absolute, with links resolved; empty where the caller has no folder
 	Upstream  string // the name of the server behind the gate
-	Tool      *Tool
-	Args      Args
+	// Instance tells apart servers that share a name, such as staging and production. It may hold secrets,
+	// so it is only ever digested.
+	Instance string
+	Tool     *Tool
+	Args     Args
 
 	// Dirs are the folders against which the upstream may resolve a relative path, likeliest first.
 	// A relative path is judged under each of them.

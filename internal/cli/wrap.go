@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -62,9 +64,23 @@ func (a *app) wrap(ctx context.Context, options wrapOptions, command []string) e
 
 	config := mcp.Config{Gate: s.Gate, Caller: s.Caller, Hold: options.hold}
 	config.Caller.Upstream = cmp.Or(options.name, serverName(command))
+	if options.name == "" {
+		config.Caller.Instance = instance(command)
+	}
 	err = mcp.Wrap(ctx, config, command, mcp.Stdio{In: a.stdin, Out: a.stdout, Err: a.stderr})
 	if errors.Is(err, mcp.ErrCutShort) {
 		err = checkFailed(err)
 	}
 	return errors.Join(err, s.Close())
+}
+
+// instance describes a server by all that it is started with. Two copies often differ only in an address in
+// their environment, and an approval for one must not be spent on the other.
+func instance(command []string) string {
+	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "_" || name == "SHLVL" || name == "OLDPWD" // set by whichever shell came between
+	})
+	slices.Sort(environment)
+	return strings.Join(slices.Concat(command, environment), "\x00")
 }

@@ -96,6 +96,7 @@ func TestApprovalBindsTheWholeCall(t *testing.T) {
 		"principal":   func(c *call.Call) { c.Principal = "other" },
 		"workspace":   func(c *call.Call) { c.Workspace += "2" },
 		"upstream":    func(c *call.Call) { c.Upstream = "other" },
+		"instance":    func(c *call.Call) { c.Instance = "production" },
 		"description": redefine(func(tool *call.Tool) { tool.Description += " Twice." }),
 		"schema":      redefine(func(tool *call.Tool) { tool.InputSchema = []byte(`{"type":"object"}`) }),
 	} {

@@ -114,5 +114,6 @@ func (a *attempt) refuseAs(tx ledger.Tx, decision aars.Decision, reason call.Rea
 // identify names the call as its agent made it, so that a repeat has the same identity.
 func (a *attempt) identify() string {
 	c := a.call
-	return a.gate.store.Digest([]byte(c.Principal), []byte(c.Workspace), []byte(c.Upstream), []byte(c.Tool.Name), c.Args.Canonical())
+	return a.gate.store.Digest([]byte(c.Principal), []byte(c.Workspace), []byte(c.Upstream), []byte(c.Instance),
+		[]byte(c.Tool.Name), c.Args.Canonical())
 }

@@ -104,7 +104,7 @@ func TestEveryStepIsRecorded(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	w := newWorld(t, "")
-	w.refuses("get_order", `{"id":"1"}`, "Correct the call")
+	w.refuses("get_order", `{"id":"1"}`, "correct it")
 	w.refuses("read_file", `{"path":"a.md","Path":".env"}`, "differs only in letter case")
 	w.refuses("drop_database", `{"database":"shop"}`, "step-up")
 	w.refuses("write_file", newFile(w.home.Policy()), "guard/")

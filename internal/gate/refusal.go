@@ -26,7 +26,7 @@ func (a *attempt) barredMessage() string {
 	ruling := a.ruling()
 	switch {
 	case len(a.Reasons) > 0 && a.Reasons[0].Rule == judge.InvalidRule:
-		return fmt.Sprintf("Remit refused this call, and it did not run: %s. Correct the call and try again.", ruling.Reasons[0].Text)
+		return fmt.Sprintf("Remit refused this call, and it did not run: %s. If the fault is in the call, correct it; otherwise tell the user.", ruling.Reasons[0].Text)
 	case a.Decision == aars.StepUpRequired:
 		return refusedMessage(ruling, "It needs step-up approval, with a passkey or a fresh sign-in, "+
 			"which neither a terminal nor a dialog can give. "+doNotCircumvent+"tell the user, who can do it by hand.")
