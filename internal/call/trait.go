@@ -22,6 +22,15 @@ const (
 	LinkLocal Trait = "link_local"
 	// Remit marks an action on Remit's own policy, store, keys or hooks, or on its approvals.
 	Remit Trait = "remit"
+	// Settings marks a change to a file that gives access or that other programs run or obey unasked: .git/, a
+	// client's settings, CI files, a shell's start-up files.
+	Settings Trait = "settings"
+	// Build marks a project's usual command to build, test, lint or format it. It runs the project's own code.
+	Build Trait = "build"
+	// Commit marks a version control command that only adds to local history: staging, committing, branching.
+	Commit Trait = "commit"
+	// Unresolved marks a shell command with a word whose value cannot be known before it runs.
+	Unresolved Trait = "unresolved"
 )
 
 // Traits that a policy adds, from what it says of places.
@@ -37,7 +46,7 @@ const (
 // Traits lists every trait that a policy may name.
 func Traits() []Trait {
 	return []Trait{
-		Draft, Fetch, Credential, Memory, AuthorityClaim, Wipe, LinkLocal, Remit,
+		Draft, Fetch, Credential, Memory, AuthorityClaim, Wipe, LinkLocal, Remit, Settings, Build, Commit, Unresolved,
 		Trusted, Distrusted, InWorkspace,
 	}
 }

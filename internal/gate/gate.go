@@ -44,11 +44,13 @@ type Gate struct {
 	judge  *judge.Judge
 	policy func() *policy.Policy
 	notify func(*Approval)
+	pacer pacer
 }
 
 // New returns a gate.
 func New(config Config) *Gate {
 	g := &Gate{Desk: NewDesk(config.Store), judge: config.Judge, policy: config.Policy, notify: config.Notify}
+	g.pacer.unsaved = map[string]uint64{}
 	if config.Now != nil {
 		g.now = config.Now
 	}

@@ -2,26 +2,48 @@ package gate
 
 import (
 	"encoding/binary"
+	"sync"
 	"time"
 
 	"github.com/remit/remit/internal/ledger"
 )
 
+// A pacer counts this process's calls of each tool since it last added them to the shared count.
+type pacer struct {
+	mu      sync.Mutex
+	unsaved map[string]uint64
+}
+
+// saveShare is how much of the room under a limit one process may use before it tells the others. At the
+// default limit nearly every call is saved, but a busy gateway far from its limit is spared a write per call.
+const saveShare = 512
+
 // countCall counts the call against its tool's rate limit. Past the limit it counts nothing, and returns how
 // long to wait.
 func (a *attempt) countCall(tx ledger.Tx) (time.Duration, error) {
-	c := a.call
+	c, p := a.call, &a.gate.pacer
 	key := a.gate.store.Digest([]byte(c.Principal), []byte(c.Upstream), []byte(c.Tool.Name))
 	stored, err := tx.Get(kindRate, key)
 	if err != nil {
 		return 0, err
 	}
-	recent := decodeMinute(stored, a.now.Unix())
-	if wait := recent.wait(uint64(a.policy.CallsPerMinute())); wait > 0 {
+	recent, limit := decodeMinute(stored, a.now.Unix()), uint64(a.policy.CallsPerMinute())
+	savedThisSecond := recent[0] > 0
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	recent[0] += p.unsaved[key]
+	room, wait := recent.room(limit)
+	if room == 0 && p.unsaved[key] == 0 {
 		return wait, nil
 	}
-	recent[0]++
-	return 0, tx.Put(kindRate, key, recent.encode(a.now.Unix()), a.now.Add(2*time.Minute))
+	if savedThisSecond && p.unsaved[key]+1 < room/saveShare {
+		p.unsaved[key]++
+		return 0, nil
+	}
+	delete(p.unsaved, key)
+	recent[0] += min(room, 1)
+	return wait, tx.Put(kindRate, key, recent.encode(a.now.Unix()), a.now.Add(2*time.Minute))
 }
 
 // A minute counts the calls in this second and in each of the sixty before it, newest first.
@@ -44,13 +66,13 @@ func (m *minute) encode(now int64) []byte {
 	return data
 }
 
-// wait returns how long it will be until fewer than limit calls lie in the last minute.
-func (m *minute) wait(limit uint64) time.Duration {
+// room returns how many more calls fit under the limit or, if none does, how long it is until one will.
+func (m *minute) room(limit uint64) (calls uint64, wait time.Duration) {
 	var total uint64
 	for age, count := range m {
 		if total += count; total >= limit {
-			return time.Duration(len(m)-age) * time.Second
+			return 0, time.Duration(len(m)-age) * time.Second
 		}
 	}
-	return 0
+	return limit - total, 0
 }

@@ -73,7 +73,7 @@ func (s Scope) covers(_ *call.Call, a *call.Action) bool {
 	}
 	onlyWrites := a.Effect == aars.Vector{Read: a.Effect.Read, Write: a.Effect.Write}
 	return onlyWrites && a.Modifiers.Reversibility <= aars.ReversibilityPartial &&
-		a.Modifiers.Privilege == aars.PrivilegeNone && !a.Has(call.Memory) &&
+		a.Modifiers.Privilege == aars.PrivilegeNone && !a.Has(call.Memory) && !a.Has(call.Settings) &&
 		every(a.Targets.Paths, func(p string) bool { return strings.HasPrefix(p, s.Folder+"/") })
 }
 
