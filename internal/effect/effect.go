@@ -82,7 +82,7 @@ func (t *Tool) Profile(c *call.Call, env Env) call.Profile {
 func (t *Tool) profile(f *facts, scope *target.Scope) call.Profile {
 	b := builder{Tool: t, facts: f, scope: scope}
 	p := call.Profile{Actions: b.build()}
-	p.Summary = summarise(p.Actions)
+	p.Summary = Summarise(p.Actions)
 	for _, program := range f.programs {
 		p.Code = append(p.Code, program.argument)
 	}

@@ -16,8 +16,8 @@ const (
 	maxDetails  = 32 // how many arguments are considered for a summary
 )
 
-// summarise says what a call does, the gravest part first, and then whether it can be undone.
-func summarise(actions []call.Action) string {
+// Summarise says what a call does, the gravest part first, and then whether it can be undone.
+func Summarise(actions []call.Action) string {
 	sentence := actions[0].Phrase
 	if len(actions) > 1 {
 		order := make([]*call.Action, len(actions))
