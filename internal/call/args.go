@@ -126,6 +126,24 @@ func Text(value any) string {
 	return string(CanonicalJSON(value))
 }
 
+// EachString visits every string in a value, with the key that is nearest above it.
+func EachString(value any, visit func(key, text string)) { eachString("", value, visit) }
+
+func eachString(key string, value any, visit func(key, text string)) {
+	switch value := value.(type) {
+	case string:
+		visit(key, value)
+	case []any:
+		for _, element := range value {
+			eachString(key, element, visit)
+		}
+	case map[string]any:
+		for name, member := range value {
+			eachString(name, member, visit)
+		}
+	}
+}
+
 // UnmarshalJSON reads arguments as ParseArgs does.
 func (a *Args) UnmarshalJSON(text []byte) (err error) {
 	*a, err = ParseArgs(text)

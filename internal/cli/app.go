@@ -45,13 +45,17 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 	return store.Open(ctx, home.Data)
 }
 
-// atDesk runs fn on the person's side of the gate.
-func (a *app) atDesk(ctx context.Context, fn func(*gate.Desk) error) error {
+func (a *app) withStore(ctx context.Context, fn func(*store.Store) error) error {
 	s, err := a.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	return errors.Join(fn(gate.NewDesk(s)), s.Close())
+	return errors.Join(fn(s), s.Close())
+}
+
+// atDesk runs fn on the person's side of the gate.
+func (a *app) atDesk(ctx context.Context, fn func(*gate.Desk) error) error {
+	return a.withStore(ctx, func(s *store.Store) error { return fn(gate.NewDesk(s)) })
 }
 
 // A bench is what it takes to judge this user's calls, without recording them.

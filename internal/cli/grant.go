@@ -130,7 +130,7 @@ func newGrantListCommand(a *app) *cobra.Command {
 					if asJSON {
 						err = errors.Join(err, a.printJSON(grant))
 					} else {
-						a.printf("%s  until %s  %s\n", grant.ID, grant.Expires.Local().Format(time.DateTime), text.Line(grant.Scope.String()))
+						a.printf("%s  until %s  %s\n", grant.ID, grant.Expires.Local().Format(time.DateTime), text.Line(grant.String()))
 					}
 				}
 				return err

@@ -49,14 +49,6 @@ func newLogCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) withStore(ctx context.Context, fn func(*store.Store) error) error {
-	s, err := a.openStore(ctx)
-	if err != nil {
-		return err
-	}
-	return errors.Join(fn(s), s.Close())
-}
-
 // A listing is one run of `remit log`.
 type listing struct {
 	*app

@@ -88,7 +88,7 @@ func (d *demo) play(ctx context.Context, s step) (err error) {
 	d.line("agent", s.tool+" "+s.arguments)
 
 	ruling := d.gate.Admit(ctx, &c)
-	if held, ok := ruling.(*gate.Held); ok {
+	for held, ok := ruling.(*gate.Held); ok; held, ok = ruling.(*gate.Held) {
 		if ruling, err = d.ask(ctx, held, s.answer); err != nil {
 			return err
 		}

@@ -127,7 +127,8 @@ func TestApprovalBindsWhereALinkLed(t *testing.T) {
 	check(t, os.Remove(link))
 	check(t, os.Symlink("b.txt", link))
 
-	refused(t, held.Wait(t.Context(), time.Second), ledger.Pending, "b.txt")
+	again := as[*gate.Held](t, held.Wait(t.Context(), forever))
+	refused(t, again.Wait(t.Context(), 0), ledger.Pending, "b.txt")
 }
 
 func TestRepeatsShareOneRequest(t *testing.T) {

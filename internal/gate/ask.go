@@ -138,7 +138,7 @@ func (a *attempt) granted(r ledger.Reader) ([]call.Reason, error) {
 		if i < 0 || ask.Guarded {
 			return nil, nil
 		}
-		reason := call.Reason{Rule: "grant/" + grants[i].ID, Text: "a standing grant covers " + grants[i].Scope.String()}
+		reason := call.Reason{Rule: "grant/" + grants[i].ID, Text: "a standing grant covers " + grants[i].String()}
 		if !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}

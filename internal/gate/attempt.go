@@ -32,7 +32,7 @@ type attempt struct {
 
 // commit runs step as one transaction, which must record the ruling that it returns.
 func (a *attempt) commit(ctx context.Context, step func(ledger.Tx) (Ruling, error)) Ruling {
-	a.secrets.Learn(map[string]any(a.call.Args))
+	a.learnSecrets()
 	a.now, a.body = a.gate.now(), a.decisionBody()
 	tier := call.TierOf(a.Decision)
 	durability := ledger.Committed

@@ -44,7 +44,7 @@ type Gate struct {
 	judge  *judge.Judge
 	policy func() *policy.Policy
 	notify func(*Approval)
-	pacer pacer
+	pacer  pacer
 }
 
 // New returns a gate.

@@ -158,6 +158,9 @@ func TestSecretsAreNeverStoredInTheClear(t *testing.T) {
 	w.asks("fetch_page", `{"url":"https://example.com/?token=`+token+`"}`)
 	w.asks("bash", `{"command":"mysql -u root -p`+password+` shop < `+strings.Repeat("x", 20)+" "+token+`"}`)
 	w.asks("send_mail", `{"to":["`+strings.Repeat("x", 30)+" "+token+`"],"body":"`+strings.Repeat("a ", 40000)+token+`"}`)
+	w.asks("write_file", `{"path":".pgpass","content":"db:5432:shop:app:`+password+`"}`)
+	w.asks("set_secret", `{"name":"billing","value":"`+password+`"}`)
+	contains(t, w.ledgerText(), `"path":".pgpass"`, `"name":"billing"`)
 	result := gate.Result{Outcome: ledger.OK, Body: []byte(`{"text":"first line\nDB_PASS=` + password + `\n"}`)}
 	as[*gate.Pass](t, w.admit("get_order", `{"id":1}`)).Finish(t.Context(), result)
 

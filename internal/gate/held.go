@@ -17,13 +17,19 @@ type Held struct {
 	New bool
 
 	attempt  *attempt
-	replaces string // the id of the expired request that came before
+	replaces string    // the id of the expired request that came before
+	until    time.Time // when the call's first hold runs out
 }
 
 // Wait holds the call until it is answered, the hold runs out or ctx ends, and returns a *Pass or a *Refusal.
 // The request outlives a hold that ends with no answer, for an identical call to take up.
+//
+// If the call turns out to need a different approval, Wait returns a new *Held, which has what is left of the hold.
 func (h *Held) Wait(ctx context.Context, hold time.Duration) Ruling {
-	deadline := time.NewTimer(hold)
+	if h.until.IsZero() {
+		h.until = time.Now().Add(hold)
+	}
+	deadline := time.NewTimer(min(hold, time.Until(h.until)))
 	defer deadline.Stop()
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
@@ -38,6 +44,9 @@ func (h *Held) Wait(ctx context.Context, hold time.Duration) Ruling {
 			next, stillHeld := ruling.(*Held)
 			if !stillHeld {
 				return ruling
+			}
+			if next.until = h.until; next.Approval.ID != h.Approval.ID {
+				return next
 			}
 			h = next
 		}

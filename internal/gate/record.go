@@ -41,14 +41,6 @@ func (a *attempt) ruling() *ledger.Ruling {
 	}
 }
 
-func maskReasons(reasons []call.Reason, mask func(string) string) []call.Reason {
-	masked := make([]call.Reason, len(reasons))
-	for i, reason := range reasons {
-		masked[i] = call.Reason{Rule: reason.Rule, Text: text.Clip(mask(reason.Text), maxNote)}
-	}
-	return masked
-}
-
 // append records an entry about something that has already happened, along with any change of state.
 // It cannot refuse, so if the store fails the entry is left to be tried again.
 func (g *Gate) append(ctx context.Context, entry *ledger.Entry, change func(ledger.Tx) error) {
@@ -101,32 +93,6 @@ func shorten(value any, limit int) any {
 	default:
 		return value
 	}
-}
-
-func (a *attempt) maskedArgs() call.Args {
-	return a.secrets.MaskValue(map[string]any(a.call.Args)).(map[string]any)
-}
-
-func (a *attempt) maskedProfile() call.Profile {
-	profile := a.Analysed
-	masked := call.Profile{Summary: a.secrets.Mask(profile.Summary), Code: profile.Code}
-	for _, action := range profile.Actions {
-		action.Phrase, action.Evidence = a.secrets.Mask(action.Phrase), a.secrets.Mask(action.Evidence)
-		t := &action.Targets
-		for _, list := range []*[]string{&action.Argv, &t.Paths, &t.Links, &t.Tables, &t.URLs, &t.Hosts, &t.Recipients} {
-			*list = a.maskAll(*list)
-		}
-		masked.Actions = append(masked.Actions, action)
-	}
-	return masked
-}
-
-func (a *attempt) maskAll(list []string) []string {
-	var masked []string
-	for _, item := range list {
-		masked = append(masked, a.secrets.Mask(item))
-	}
-	return masked
 }
 
 // resultBody keeps a result's size and start, or only its size where the call reads restricted data.

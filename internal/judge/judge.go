@@ -68,6 +68,7 @@ func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
 		unchecked.Phrase = "takes arguments that Remit could not check"
 		unchecked.Evidence = "the tool's schema is unusable: " + text.Clip(schemaErr.Error(), 200)
 		profile.Actions = append(slices.Clip(profile.Actions), unchecked)
+		profile.Summary = effect.Summarise(profile.Actions)
 	}
 	return Judgement{Verdict: p.Decide(policy.Request{Call: c, Profile: profile}), Analysed: profile}
 }

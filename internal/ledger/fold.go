@@ -88,12 +88,13 @@ func (f *Fold) Add(e *Entry) *Call {
 }
 
 func (c *Call) decide(e *Entry) {
-	// A call that had to ask is still shown as one when it goes on to run.
-	if c.latest == nil || e.Outcome != Forwarded {
+	// A call that had to ask is still shown as one when it goes on to run, unless it no longer needed approval.
+	released := e.Outcome == Forwarded && e.Approval == "" && call.TierOf(e.Ruling.Decision) == call.Allowed
+	if c.latest == nil || e.Outcome != Forwarded || released {
 		r := e.Ruling
 		c.Decision, c.Tier, c.Summary, c.Reasons = r.Decision, call.TierOf(r.Decision), r.Summary, r.Reasons
 	}
-	if e.Approval != "" {
+	if e.Approval != "" || released {
 		c.Approval = e.Approval
 	}
 	c.latest, c.Outcome, c.Ended = e.Ruling, e.Outcome, e.Outcome != Forwarded && e.Outcome != Held

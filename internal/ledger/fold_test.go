@@ -54,6 +54,10 @@ func TestFold(t *testing.T) {
 			[]*Entry{held, ended("a", Pending), answered(Approved), decided("b", aars.ApprovalRequired, Forwarded, "p"), ended("b", Failed)},
 			[]string{"a approval_required approval_required pending [owner]", "b approval_required approval_required error [owner]"},
 		},
+		"held, then covered by a grant": {
+			[]*Entry{held, decided("a", aars.Allow, Forwarded, ""), ended("a", OK)},
+			[]string{"a allow allowed ok []"},
+		},
 		"still held":    {[]*Entry{held}, []string{"a approval_required approval_required held []"}},
 		"only the tail": {[]*Entry{ended("a", OK)}, nil},
 	} {

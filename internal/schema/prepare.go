@@ -35,35 +35,10 @@ func (s *Schema) prepare() error {
 	sizes := map[uintptr]int{}
 	return walk(s.root, func(n node) error {
 		modernise(n)
+		relax(n)
 		_, err := s.expansion(n, sizes)
 		return err
 	})
-}
-
-// modernise restates the forms that older drafts and OpenAPI leave in real tools' schemas.
-func modernise(n node) {
-	delete(n, "$id") // references are read from the root, where generated schemas mean them to start
-	if pattern, ok := n["pattern"].(string); ok && !usablePattern(pattern) {
-		delete(n, "pattern")
-	}
-	if _, ok := n["required"].(bool); ok {
-		delete(n, "required")
-	}
-	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
-		if on, ok := n[exclusive].(bool); ok {
-			delete(n, exclusive)
-			if on && n[bound] != nil {
-				n[exclusive] = n[bound]
-			}
-		}
-	}
-	if kind, ok := n["type"].(string); ok && n["nullable"] == true {
-		n["type"] = []any{kind, "null"}
-	}
-	// Annotations check nothing, so a malformed one need not make the schema unusable.
-	for _, annotation := range [...]string{"title", "description", "examples", "default", "deprecated", "format"} {
-		delete(n, annotation)
-	}
 }
 
 func walk(n node, visit func(node) error) error {

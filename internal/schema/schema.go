@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -112,10 +111,4 @@ func withoutValue(cause string) string {
 func cutLast(pointer string) (parent, name string, ok bool) {
 	i := strings.LastIndexByte(pointer, '/')
 	return pointer[:max(i, 0)], pointer[i+1:], i >= 0
-}
-
-// usablePattern reports whether Go can run a pattern. JavaScript's look-arounds and back-references it cannot.
-func usablePattern(pattern string) bool {
-	_, err := regexp.Compile(pattern)
-	return err == nil
 }

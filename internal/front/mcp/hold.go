@@ -67,12 +67,15 @@ func (s *session) carryOn(r *request) {
 
 // interruptHold deals with a hold that was cut short. The call does not run even if approval came first.
 func (s *session) interruptHold(r *request, approval *gate.Approval, ruling gate.Ruling) {
+	if held, ok := ruling.(*gate.Held); ok {
+		approval, ruling = held.Approval, held.Wait(s.ctx, 0)
+	}
 	if pass, ok := ruling.(*gate.Pass); ok {
 		pass.Finish(s.ctx, gate.Result{Outcome: ledger.Cancelled, Note: "the hold was cut short as the call was approved"})
 	}
 	switch refusal, refused := ruling.(*gate.Refusal); {
 	case !s.awaits(r) || s.stopping:
-	case refused && refusal.Outcome != ledger.Cancelled:
+	case refused && refusal.Outcome != ledger.Cancelled && refusal.Outcome != ledger.Pending:
 		s.refuse(r, refusal.Message)
 	case s.clientGone:
 		s.refuse(r, fmt.Sprintf("The call did not run: the client disconnected while approval %s was pending. "+
