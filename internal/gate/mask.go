@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/text"
+)
+
+// learnSecrets finds what the record of this call must not hold. What is written to a credential store is
+// secret whatever it looks like, so of such a call only the targets are kept.
+func (a *attempt) learnSecrets() {
+	a.secrets.Learn(map[string]any(a.call.Args))
+	if !slices.ContainsFunc(a.Analysed.Actions, a.storesSecret) {
+		return
+	}
+	var targets []string
+	for _, action := range a.Profile.Actions {
+		t := action.Targets
+		targets = slices.Concat(targets, t.Paths, t.Links, t.Tables, t.URLs, action.Argv[:min(len(action.Argv), 1)])
+	}
+	named := strings.Join(targets[:min(len(targets), 100)], "\n") + "\n"
+	learn := func(key, value string) {
+		if key != "name" && !strings.Contains(named, strings.TrimLeft(value, "~./")+"\n") {
+			a.secrets.Add(value)
+		}
+	}
+	call.EachString(map[string]any(a.call.Args), learn)
+	for _, action := range a.Profile.Actions {
+		for _, word := range action.Argv {
+			learn("", word)
+		}
+	}
+}
+
+func (a *attempt) storesSecret(action call.Action) bool {
+	switch action.Verb {
+	case aars.Create, aars.Update, aars.Append, aars.ChangePrivilege, aars.IssueCredential:
+		return action.Modifiers.Sensitivity == aars.SensitivityRestricted || secret.SecretKey(a.call.Tool.Name)
+	default:
+		return false
+	}
+}
+
+func (a *attempt) maskedArgs() call.Args {
+	return a.secrets.MaskValue(map[string]any(a.call.Args)).(map[string]any)
+}
+
+func (a *attempt) maskedProfile() call.Profile {
+	profile := a.Analysed
+	masked := call.Profile{Summary: a.secrets.Mask(profile.Summary), Code: profile.Code}
+	for _, action := range profile.Actions {
+		action.Phrase, action.Evidence = a.secrets.Mask(action.Phrase), a.secrets.Mask(action.Evidence)
+		t := &action.Targets
+		for _, list := range []*[]string{&action.Argv, &t.Paths, &t.Links, &t.Tables, &t.URLs, &t.Hosts, &t.Recipients} {
+			*list = a.maskAll(*list)
+		}
+		masked.Actions = append(masked.Actions, action)
+	}
+	return masked
+}
+
+func (a *attempt) maskAll(list []string) []string {
+	var masked []string
+	for _, item := range list {
+		masked = append(masked, a.secrets.Mask(item))
+	}
+	return masked
+}
+
+func maskReasons(reasons []call.Reason, mask func(string) string) []call.Reason {
+	masked := make([]call.Reason, len(reasons))
+	for i, reason := range reasons {
+		masked[i] = call.Reason{Rule: reason.Rule, Text: text.Clip(mask(reason.Text), maxNote)}
+	}
+	return masked
+}
