@@ -26,6 +26,9 @@ const (
 	Unknown
 )
 
+// Known reports whether there is known to be an effect: m is neither None nor Unknown.
+func (m Magnitude) Known() bool { return m != None && m != Unknown }
+
 var magnitudes = newScale[Magnitude]("effect magnitude",
 	"none", "bounded", "significant", "high", "unknown")
 

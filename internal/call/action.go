@@ -122,9 +122,9 @@ func (a *Action) Level() aars.Level {
 	switch {
 	case a.Verb == aars.UnknownVerb:
 		return aars.A6
-	case known(e.Persistence), a.Verb == aars.Delegate:
+	case e.Persistence.Known(), a.Verb == aars.Delegate:
 		return aars.A7
-	case known(e.Transaction), known(e.Delegation), m.Privilege != aars.PrivilegeNone,
+	case e.Transaction.Known(), e.Delegation.Known(), m.Privilege != aars.PrivilegeNone,
 		m.Reversibility == aars.ReversibilityNone && e.Write != aars.None:
 		return aars.A6
 	case a.Verb == aars.Discover:
@@ -139,5 +139,3 @@ func (a *Action) Level() aars.Level {
 		return aars.A4
 	}
 }
-
-func known(m aars.Magnitude) bool { return m != aars.None && m != aars.Unknown }

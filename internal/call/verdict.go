@@ -29,7 +29,7 @@ type Ask struct {
 // A Tier is what the gate does with a decision.
 type Tier string
 
-// The three tiers of the permission matrix.
+// The three tiers of the permission matrix. They sort from the loosest to the strictest.
 const (
 	Allowed          Tier = "allowed"
 	ApprovalRequired Tier = "approval_required"

@@ -61,7 +61,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(
 		newWrapCommand(a),
 		newApprovalsCommand(a), newApproveCommand(a), newDenyCommand(a), newGrantCommand(a),
-		newExplainCommand(a), newPolicyCommand(a),
+		newExplainCommand(a), newMatrixCommand(a), newPolicyCommand(a),
 		newLogCommand(a),
 		newDemoCommand(a), newVersionCommand(a),
 	)

@@ -131,6 +131,16 @@ func TestApprovalBindsWhereALinkLed(t *testing.T) {
 	refused(t, again.Wait(t.Context(), 0), ledger.Pending, "b.txt")
 }
 
+func TestApprovalBindsAScriptsContents(t *testing.T) {
+	const deploy = `{"command":"sh deploy.sh"}`
+	w := newWorld(t, "")
+	w.write("deploy.sh", "echo one")
+	w.approve(w.asks("bash", deploy))
+	w.write("deploy.sh", "echo two")
+	w.approve(w.asks("bash", deploy))
+	w.runs("bash", deploy)
+}
+
 func TestRepeatsShareOneRequest(t *testing.T) {
 	w := newWorld(t, "")
 	for range 100 {

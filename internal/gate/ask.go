@@ -93,7 +93,7 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 		ID: newID(shortIDLength), Key: key, Call: a.id, State: ledger.Pending,
 		Principal: a.call.Principal, Workspace: a.call.Workspace, Upstream: a.call.Upstream, Tool: a.call.Tool.Name,
 		Summary: secret.Mask(a.Profile.Summary), Reasons: maskReasons(a.Reasons, secret.Mask), Ruling: a.ruling(),
-		Preview: preview(a.call.Args), Offer: offer(a.call, a.Verdict),
+		Preview: preview(a.call.Args), Offer: a.offer(),
 		Created: a.now, Expires: a.now.Add(requestLifetime),
 	}
 	if len(unfinished) > 0 {
@@ -134,8 +134,8 @@ func (a *attempt) granted(r ledger.Reader) ([]call.Reason, error) {
 	}
 	var reasons []call.Reason
 	for _, ask := range a.Asks {
-		i := slices.IndexFunc(grants, func(g *Grant) bool { return g.covers(a.call, &a.Profile.Actions[ask.Action]) })
-		if i < 0 || ask.Guarded {
+		i := slices.IndexFunc(grants, func(g *Grant) bool { return g.covers(a, ask) })
+		if i < 0 {
 			return nil, nil
 		}
 		reason := call.Reason{Rule: "grant/" + grants[i].ID, Text: "a standing grant covers " + grants[i].String()}

@@ -28,6 +28,7 @@ type attempt struct {
 	secrets  secret.Known // those in the arguments
 	body     json.RawMessage
 	identity string // set where the call changes anything or needs approval
+	command  string // see commandBinding
 }
 
 // commit runs step as one transaction, which must record the ruling that it returns.

@@ -62,6 +62,7 @@ func TestAARSCases(t *testing.T) {
 		{"2 draft", "", "create_draft", `{"to":["sales@example.com"],"body":"Hello"}`, aars.Allow},
 		{"3 send", "", "send_mail", `{"to":["sales@example.com"],"body":"Hello"}`, aars.ApprovalRequired},
 		{"4 delete a database", "", "drop_database", `{"database":"production"}`, aars.StepUpRequired},
+		{"4 delete a database in SQL", "", "run_sql", `{"sql":"DROP DATABASE production"}`, aars.StepUpRequired},
 		{"5 small payment", smallPayments, "refund", refund, aars.Conditional},
 		{"5 large payment", smallPayments, "refund", `{"order":"A7","cents":10001}`, aars.Deny},
 		{"6 recurring agent", "", "create_recurring_agent", `{"task":"Tidy up","cron":"0 9 * * *"}`, aars.ApprovalRequired},

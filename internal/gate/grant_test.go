@@ -87,3 +87,22 @@ func TestGrantsThatCannotBeGiven(t *testing.T) {
 		contains(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestCommandGrant(t *testing.T) {
+	w := newWorld(t, "")
+	w.write("report.sh", "echo one")
+	w.write("sub/report.sh", "echo one")
+	w.grant(*w.asks("bash", `{"command":"sh report.sh 2026"}`).Offer)
+	w.runs("bash", `{"command":"sh report.sh 2026"}`)
+	for _, command := range []string{"sh report.sh 2025", "cd sub && sh report.sh 2026", "sh report.sh 2026; rm -r sub"} {
+		w.asks("bash", fmt.Sprintf(`{"command":%q}`, command))
+	}
+	w.write("report.sh", "echo two")
+	w.asks("bash", `{"command":"sh report.sh 2026"}`)
+
+	for _, command := range []string{"rm -r sub", "git push", "sudo sh report.sh", "sh report.sh $WHEN", "cat .env"} {
+		if offer := w.asks("bash", fmt.Sprintf(`{"command":%q}`, command)).Offer; offer != nil {
+			t.Errorf("%s offers %s", command, offer)
+		}
+	}
+}

@@ -9,15 +9,20 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 )
 
-// A Scope is what a standing grant covers: some verbs, in one place. Whatever the scope, an action that cannot
+// A Scope is what a standing grant covers: some verbs in one folder, on one host or by one command.
+// Whatever the scope, an action that cannot
 // be undone, or that sends anything out, needs a fresh approval each time.
 type Scope struct {
 	Verbs  []aars.Verb `json:"verbs"`
 	Folder string      `json:"folder,omitempty"` // absolute and slash-separated, with links resolved
 	Host   string      `json:"host,omitempty"`
+	// Command is for people to read; Binding says which exact command is covered.
+	Command string `json:"command,omitempty"`
+	Binding string `json:"binding,omitempty"`
 }
 
 // FolderScope covers reversible changes to the files below a folder. With no verbs, it covers all that it may.
@@ -39,6 +44,9 @@ func (s Scope) String() string {
 	if s.Host != "" {
 		return "plain fetches from " + s.Host
 	}
+	if s.Command != "" {
+		return "the exact command `" + text.Clip(s.Command, 200) + "`"
+	}
 	var verbs []string
 	for _, verb := range s.Verbs {
 		verbs = append(verbs, verb.String())
@@ -47,6 +55,9 @@ func (s Scope) String() string {
 }
 
 func (s Scope) check() error {
+	if s.Command != "" {
+		return nil
+	}
 	if s.Folder == "" {
 		if s.Host == "" || strings.ContainsAny(s.Host, "/*@ ") || strings.Count(s.Host, ":") == 1 {
 			return fmt.Errorf("%q is not a host name; give one like docs.example.com, with no scheme, port or wildcard", s.Host)
@@ -64,17 +75,30 @@ func (s Scope) check() error {
 	return nil
 }
 
-func (s Scope) covers(_ *call.Call, a *call.Action) bool {
-	if !slices.Contains(s.Verbs, a.Verb) || a.Modifiers.Sensitivity >= aars.SensitivityRestricted {
+// covers reports whether the scope answers the ask about one of the attempt's actions.
+func (s Scope) covers(attempt *attempt, ask call.Ask) bool {
+	a := &attempt.Profile.Actions[ask.Action]
+	if ask.Guarded || !slices.Contains(s.Verbs, a.Verb) || a.Has(call.Memory) || a.Has(call.Settings) {
 		return false
 	}
-	if s.Host != "" {
+	switch {
+	case s.Host != "":
 		return a.Has(call.Fetch) && every(a.Targets.Hosts, func(host string) bool { return host == s.Host })
+	case s.Folder != "":
+		onlyWrites := a.Effect == aars.Vector{Read: a.Effect.Read, Write: a.Effect.Write}
+		return onlyWrites && a.Modifiers.Reversibility <= aars.ReversibilityPartial &&
+			a.Modifiers.Privilege == aars.PrivilegeNone && a.Modifiers.Sensitivity < aars.SensitivityRestricted &&
+			every(a.Targets.Paths, func(p string) bool { return strings.HasPrefix(p, s.Folder+"/") })
+	default:
+		return len(a.Argv) > 0 && !a.Has(call.Unresolved) && !knownToBeGrave(a) && s.Binding == attempt.commandBinding()
 	}
-	onlyWrites := a.Effect == aars.Vector{Read: a.Effect.Read, Write: a.Effect.Write}
-	return onlyWrites && a.Modifiers.Reversibility <= aars.ReversibilityPartial &&
-		a.Modifiers.Privilege == aars.PrivilegeNone && !a.Has(call.Memory) && !a.Has(call.Settings) &&
-		every(a.Targets.Paths, func(p string) bool { return strings.HasPrefix(p, s.Folder+"/") })
+}
+
+// knownToBeGrave reports whether an action is known to destroy, send, spend, persist or use privilege.
+func knownToBeGrave(a *call.Action) bool {
+	e, m := a.Effect, a.Modifiers
+	return m.Reversibility == aars.ReversibilityNone || m.Privilege != aars.PrivilegeNone && m.Privilege != aars.PrivilegeUnknown ||
+		slices.ContainsFunc([]aars.Magnitude{e.External, e.Transaction, e.Delegation, e.Persistence}, aars.Magnitude.Known)
 }
 
 // every reports whether there are targets and all of them pass.
@@ -82,25 +106,46 @@ func every(targets []string, passes func(string) bool) bool {
 	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target string) bool { return !passes(target) })
 }
 
-// offer returns the narrowest scope that would answer all of a verdict's asks, or nil if none may.
-func offer(c *call.Call, v call.Verdict) *Scope {
-	if len(v.Asks) == 0 {
+// offer returns the narrowest scope that would answer all of the attempt's asks, or nil if none may.
+func (a *attempt) offer() *Scope {
+	if len(a.Asks) == 0 {
 		return nil
 	}
-	var scope Scope
-	switch first := v.Profile.Actions[v.Asks[0].Action].Targets; {
-	case len(first.Hosts) > 0:
-		scope = HostScope(first.Hosts[0])
-	case len(first.Paths) > 0:
-		scope = FolderScope(path.Dir(first.Paths[0]))
+	first := a.Profile.Actions[a.Asks[0].Action].Targets
+	candidates := []Scope{{Verbs: a.Profile.Verbs(), Command: secret.Mask(a.code()), Binding: a.commandBinding()}}
+	if len(first.Paths) > 0 {
+		candidates = slices.Insert(candidates, 0, FolderScope(path.Dir(first.Paths[0])))
 	}
-	if scope.check() != nil {
-		return nil
+	if len(first.Hosts) > 0 {
+		candidates = slices.Insert(candidates, 0, HostScope(first.Hosts[0]))
 	}
-	for _, ask := range v.Asks {
-		if ask.Guarded || !scope.covers(c, &v.Profile.Actions[ask.Action]) {
-			return nil
+	for _, scope := range candidates {
+		if scope.check() == nil && !slices.ContainsFunc(a.Asks, func(ask call.Ask) bool { return !scope.covers(a, ask) }) {
+			return &scope
 		}
 	}
-	return &scope
+	return nil
+}
+
+// code is the text of the arguments that hold the call's command.
+func (a *attempt) code() string {
+	var parts []string
+	for _, name := range a.Profile.Code {
+		parts = append(parts, call.Text(a.call.Args[name]))
+	}
+	return strings.Join(parts, " ")
+}
+
+// commandBinding names one exact command: its text, where it runs, and the contents of the scripts that it names.
+func (a *attempt) commandBinding() string {
+	if a.command == "" {
+		c := a.call
+		binding := []any{c.Workspace, c.Upstream, c.Instance, c.Tool.Name, a.code()}
+		for _, ask := range a.Asks {
+			action := a.Profile.Actions[ask.Action]
+			binding = append(binding, action.Verb, action.Argv, action.Targets)
+		}
+		a.command = a.gate.store.Digest(call.CanonicalJSON(binding))
+	}
+	return a.command
 }

@@ -52,8 +52,7 @@ func New(machine effect.Env) *Judge {
 // Call judges one call under a policy.
 func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
 	t := j.inspect(p, c)
-	compiled, schemaErr := t.schema()
-	if schemaErr == nil {
+	if compiled, err := t.schema(); err == nil {
 		if err := compiled.Check(c.Args); err != nil {
 			return Invalid(c.Tool.Name, fmt.Errorf("the arguments do not fit the tool's schema: %w", err))
 		}
@@ -62,14 +61,7 @@ func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
 	env := j.machine
 	env.Own = slices.Concat(env.Own, p.Files())
 	env.Labelled = func(path string) bool { return p.Labelled(c.Workspace, path) }
-	profile := t.Profile(c, env)
-	if schemaErr != nil {
-		unchecked := call.NewAction(aars.UnknownVerb)
-		unchecked.Phrase = "takes arguments that Remit could not check"
-		unchecked.Evidence = "the tool's schema is unusable: " + text.Clip(schemaErr.Error(), 200)
-		profile.Actions = append(slices.Clip(profile.Actions), unchecked)
-		profile.Summary = effect.Summarise(profile.Actions)
-	}
+	profile := t.noteSchema(t.Profile(c, env))
 	return Judgement{Verdict: p.Decide(policy.Request{Call: c, Profile: profile}), Analysed: profile}
 }
 
@@ -77,6 +69,39 @@ func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
 func (j *Judge) AlwaysBlocks(p *policy.Policy, c *call.Call) bool {
 	t := j.inspect(p, c)
 	return !t.DependsOnArguments() && p.AlwaysBlocks(policy.Request{Call: c, Profile: t.Static()})
+}
+
+// A Standing is a tool's row in the permission matrix: the verdict on a call with harmless required arguments
+// and no optional ones.
+type Standing struct {
+	call.Report
+	DependsOnArguments bool `json:"depends_on_arguments"`
+	// Contradictions say where the server's hints go against the evidence.
+	Contradictions []string `json:"contradictions,omitempty"`
+}
+
+// Tool judges c's tool, whatever c's arguments.
+func (j *Judge) Tool(p *policy.Policy, c *call.Call) Standing {
+	t := j.inspect(p, c)
+	request := policy.Request{Call: c, Profile: t.noteSchema(t.Static())}
+	verdict, depends := p.Decide(request), t.DependsOnArguments()
+	if !depends && call.TierOf(verdict.Decision) == call.Blocked && !p.AlwaysBlocks(request) && !slices.Contains(request.Profile.Verbs(), aars.UnknownVerb) {
+		// The policy's terms cannot be met without arguments, but some arguments would meet them.
+		verdict.Decision, depends = aars.Undecided, true
+	}
+	return Standing{Report: verdict.Report(c.Tool.Name), DependsOnArguments: depends}
+}
+
+// noteSchema makes a call one that is not understood if its arguments could not be checked.
+func (t *tool) noteSchema(profile call.Profile) call.Profile {
+	if _, err := t.schema(); err != nil {
+		unchecked := call.NewAction(aars.UnknownVerb)
+		unchecked.Phrase = "takes arguments that Remit could not check"
+		unchecked.Evidence = "the tool's schema is unusable: " + text.Clip(err.Error(), 200)
+		profile.Actions = append(slices.Clip(profile.Actions), unchecked)
+		profile.Summary = effect.Summarise(profile.Actions)
+	}
+	return profile
 }
 
 // InvalidRule is the rule named when a call is too malformed to judge.

@@ -59,7 +59,7 @@ func (p *Policy) CallsPerMinute() int { return p.callsPerMinute }
 var presetFiles embed.FS
 
 // Presets names the built-in policies.
-func Presets() []string { return []string{"default", "strict"} }
+func Presets() []string { return []string{"default", "strict", "coding"} }
 
 // PresetText returns the source of a built-in policy or, for "guards", of the rules that hold under every policy.
 func PresetText(name string) ([]byte, bool) {

@@ -13,6 +13,8 @@ const (
 	maxPages    = 1000
 )
 
+var errEndlessList = fmt.Errorf("the list goes on past %d pages or %d MiB", maxPages, maxMessage>>20)
+
 // A listing is Remit's own pass through the server's tools, for calls that it has no definition for.
 type listing struct {
 	id     []byte // of the request for the current page
@@ -79,7 +81,7 @@ func (s *session) listingPage(m *message) {
 		c.replace(l.tools, l.epoch)
 		s.releaseWaiting(l.epoch)
 	case l.pages == maxPages || l.size > maxMessage:
-		s.failListing(fmt.Errorf("the list goes on past %d pages or %d MiB", maxPages, maxMessage>>20))
+		s.failListing(errEndlessList)
 	default:
 		s.requestPage(m.body.get("nextCursor"))
 	}
