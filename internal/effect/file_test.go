@@ -32,7 +32,7 @@ func TestFiles(t *testing.T) {
 		{"read_file", `{"path":"deep/../key"}`, "read+remit"},
 		{"search_files", `{"path":"~/state"}`, "read+remit"},
 		{"write_file", `{"path":"vault/policy.yaml","content":""}`, "update+remit"},
-		{"write_file", `{"path":"~/STATE/Remit/new","content":""}`, "create+remit"},
+		{"write_file", `{"path":"~/STATE/Remit/new","content":""}`, "update+remit"},
 		{"move_file", `{"source":"~/state","destination":"~/old"}`, "update+remit"},
 		{"delete_path", `{"path":"~/state"}`, "delete+remit"},
 		{"frob", `{"x":{"y":"../state/remit/policy.yaml"}}`, "unknown+remit"},

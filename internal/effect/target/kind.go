@@ -89,7 +89,7 @@ func fold(name string) string {
 
 // IsCredential reports whether a slash-separated path names a file that holds credentials.
 func IsCredential(name string) bool {
-	name = strings.TrimSuffix(fold(name[max(len(name)-maxKindPath, 0):]), "~")
+	name = strings.TrimSuffix(foldEnd(name), "~")
 	switch ext := path.Ext(name); ext {
 	case ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp":
 		name = strings.TrimSuffix(name, ext)
@@ -101,8 +101,10 @@ func IsCredential(name string) bool {
 const maxKindPath = 4096
 
 func isKind(heading, name string) bool {
-	return kinds()[heading].has(fold(name[max(len(name)-maxKindPath, 0):]))
+	return kinds()[heading].has(foldEnd(name))
 }
+
+func foldEnd(name string) string { return fold(name[max(len(name)-maxKindPath, 0):]) }
 
 // aimsAtCredential reports whether a pattern that cannot be expanded begins like a credential's name and fits it.
 func aimsAtCredential(pattern string) bool {

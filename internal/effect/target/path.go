@@ -32,7 +32,7 @@ func (p Place) IsDir() bool { return p.Info != nil && p.Info.IsDir() }
 func (s *Scope) Resolve(name string) Place {
 	var place Place
 	var missing []string
-	if s.FS != nil && s.onWindows() && strings.HasPrefix(s.spell(name), "//") {
+	if s.FS != nil && s.OnWindows() && strings.HasPrefix(s.spell(name), "//") {
 		place.Doubt = "the path is on another machine"
 	}
 	for _, reading := range s.readings(name) {
@@ -96,7 +96,7 @@ func (s *Scope) spell(name string) string {
 	if IsFileURL(name) {
 		name = fileURLPath(name)
 	}
-	windows := s.onWindows()
+	windows := s.OnWindows()
 	if windows || hasDrive(name) || strings.HasPrefix(name, `\\`) {
 		name = strings.ReplaceAll(name, `\`, "/")
 		name = strings.TrimPrefix(strings.TrimPrefix(name, "//?/"), "//./")
@@ -116,7 +116,8 @@ func (s *Scope) spell(name string) string {
 	return name
 }
 
-func (s *Scope) onWindows() bool { return hasDrive(s.Home) || len(s.Dirs) > 0 && hasDrive(s.Dirs[0]) }
+// OnWindows reports whether the scope's paths are those of Windows.
+func (s *Scope) OnWindows() bool { return hasDrive(s.Home) || len(s.Dirs) > 0 && hasDrive(s.Dirs[0]) }
 
 // IsFileURL reports whether name has the file: scheme.
 func IsFileURL(name string) bool { return len(name) > 5 && strings.EqualFold(name[:5], "file:") }

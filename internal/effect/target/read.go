@@ -50,7 +50,7 @@ func (s *Scope) Search(place Place, keep func(relative string) bool) call.Action
 		}
 	}
 	for _, root := range place.Paths {
-		if !s.walk(root, maxEntries, visit) {
+		if !s.walk(root, reach{maxEntries, true}, visit) {
 			restrict(&a, s.tooLarge(root))
 			if keep == nil && slices.ContainsFunc(s.Own, func(own string) bool { return within(clean(own), root) && s.hides(clean(own)) }) {
 				s.markOwn(&a, root)

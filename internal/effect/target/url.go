@@ -39,8 +39,14 @@ func Scheme(url string) string {
 	return scheme
 }
 
-// Fetch is the action that gets URLs, or contacts hosts, that the agent chose.
+// Fetch is the action that gets URLs, or contacts hosts, that the agent chose. A URL that overrides the method
+// makes it a Request.
 func Fetch(urls ...string) call.Action {
+	for _, url := range urls {
+		if method := MethodOverride(url); method != "" {
+			return Request(method, urls...)
+		}
+	}
 	a := call.NewAction(aars.Read)
 	a.Add(call.Fetch)
 	a.Evidence = "the agent chose the address"

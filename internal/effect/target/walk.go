@@ -38,7 +38,7 @@ func (s *Scope) Expand(name string) Place {
 	var place Place
 	pattern = strings.ToLower(pattern)
 	for _, root := range s.Resolve(dir).Paths {
-		whole := s.walk(root, depth, func(e entry) {
+		whole := s.walk(root, reach{depth, true}, func(e entry) {
 			if matches(pattern, strings.ToLower(e.relative)) {
 				place.Paths = append(place.Paths, e.path)
 				place.Aliases = append(place.Aliases, e.aliases...)
@@ -69,8 +69,14 @@ type entry struct {
 	isDir    bool
 }
 
-// walk visits what lies below root, nearest first and through links. It reports whether it saw everything.
-func (s *Scope) walk(root string, depth int, visit func(entry)) bool {
+// A reach says how far a walk goes.
+type reach struct {
+	depth        int
+	throughLinks bool
+}
+
+// walk visits what lies below root, nearest first. It reports whether it saw everything.
+func (s *Scope) walk(root string, far reach, visit func(entry)) bool {
 	if s.visited > maxEntries {
 		return false
 	}
@@ -82,9 +88,9 @@ func (s *Scope) walk(root string, depth int, visit func(entry)) bool {
 			if s.visited++; s.visited > maxEntries {
 				return false
 			}
-			e := s.enter(queue[0], child)
+			e := s.enter(queue[0], child, far)
 			visit(e)
-			if e.isDir && !seen[e.path] && strings.Count(e.relative, "/")+1 < depth {
+			if e.isDir && !seen[e.path] && strings.Count(e.relative, "/")+1 < far.depth {
 				seen[e.path] = true
 				queue = append(queue, e)
 			}
@@ -93,13 +99,13 @@ func (s *Scope) walk(root string, depth int, visit func(entry)) bool {
 	return true
 }
 
-func (s *Scope) enter(parent entry, child fs.DirEntry) entry {
+func (s *Scope) enter(parent entry, child fs.DirEntry, far reach) entry {
 	e := entry{
 		relative: strings.TrimPrefix(parent.relative+"/"+child.Name(), "/"),
 		path:     strings.TrimSuffix(parent.path, "/") + "/" + child.Name(),
 		isDir:    child.IsDir(),
 	}
-	if child.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+	if far.throughLinks && child.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 		var link Place
 		e.path, link.Info = s.follow(e.path, &link)
 		e.aliases, e.isDir = link.Aliases, link.IsDir()

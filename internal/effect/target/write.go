@@ -20,7 +20,7 @@ func (s *Scope) Write(place Place, size int) call.Action {
 	var a call.Action
 	name := s.showAll(place.Paths)
 	switch {
-	case s.FS == nil || place.Doubt != "" || place.IsDir():
+	case s.FS == nil || place.Doubt != "" || place.IsDir() || s.mayBeElsewhere(place):
 		a = s.change(aars.Update, place, "writes to "+name)
 		a.Modifiers.Reversibility, a.Evidence = aars.ReversibilityUnknown, cmp.Or(a.Evidence, "it may replace a file that is there")
 		if size != UnknownSize {
@@ -42,6 +42,22 @@ func (s *Scope) Write(place Place, size int) call.Action {
 	return a
 }
 
+// mayBeElsewhere reports whether a new file's folder is not on this disk, nor to be made in one where the upstream
+// works. The upstream may then see another disk, as in a container, on which the file exists.
+func (s *Scope) mayBeElsewhere(place Place) bool {
+	exists := func(name string) bool {
+		_, err := s.FS.Lstat(clean(name))
+		return err == nil
+	}
+	if place.Info != nil || exists(place.Paths[0]+"/..") {
+		return false
+	}
+	return !slices.ContainsFunc(append([]string{s.Workspace}, s.Dirs...), func(dir string) bool {
+		_, inside := below(place.Paths[0], dir)
+		return inside && clean(dir) != volume(dir)+"/" && exists(dir)
+	})
+}
+
 // Append is the action that adds size bytes to a file.
 func (s *Scope) Append(place Place, size int) call.Action {
 	what := "to "
@@ -56,7 +72,7 @@ func (s *Scope) Edit(place Place) call.Action {
 	a := s.change(aars.Update, place, "edits "+s.showAll(place.Paths))
 	if place.IsDir() {
 		a.Phrase = "edits files in " + s.showAll(place.Paths)
-		s.reachBelow(&a, place)
+		s.GuardBelow(&a, place)
 	}
 	return a
 }
@@ -79,13 +95,20 @@ func (s *Scope) Delete(place Place) call.Action {
 	case place.Info != nil:
 		a.Phrase += " (" + Size(place.Info.Size()) + ")"
 	}
-	s.GuardDelete(&a, place)
+	s.guardVital(&a, place)
+	if notable := s.guardBelow(&a, place, false); len(notable) > 0 {
+		a.Phrase += ", including " + s.showAll(notable)
+	}
 	return a
 }
 
 // GuardDelete adds to GuardChange what follows from removing everything below a place.
 func (s *Scope) GuardDelete(a *call.Action, place Place) {
-	s.reachBelow(a, place)
+	s.guardVital(a, place)
+	s.guardBelow(a, place, false)
+}
+
+func (s *Scope) guardVital(a *call.Action, place Place) {
 	for _, name := range slices.Concat(place.Paths, place.Aliases) {
 		if base := path.Base(name); strings.Trim(base, "*.") == "" && strings.Contains(base, "*") {
 			name = clean(name + "/..") // to delete all that is in a folder is as bad
@@ -103,7 +126,7 @@ func (s *Scope) Move(from, to Place) call.Action {
 	a.Targets.Paths = Distinct(slices.Concat(from.Paths, a.Targets.Paths))
 	a.Targets.Links = Distinct(slices.Concat(from.Aliases, a.Targets.Links))
 	s.GuardChange(&a, from)
-	s.reachBelow(&a, from)
+	s.guardBelow(&a, from, false)
 	// Under a new name, a credential would no longer be known for one.
 	if read := s.Search(from, nil); read.Modifiers.Sensitivity >= aars.SensitivityRestricted {
 		restrict(&a, read.Evidence)
@@ -122,6 +145,7 @@ func (s *Scope) Copy(from, to Place) []call.Action {
 }
 
 func (s *Scope) transfer(verb string, from, to Place) call.Action {
+	given := to
 	if to.IsDir() {
 		inside := s.Resolve(to.Paths[0] + "/" + path.Base(from.Paths[0]))
 		inside.Aliases = slices.Concat(inside.Aliases, to.Paths[1:], to.Aliases)
@@ -133,8 +157,15 @@ func (s *Scope) transfer(verb string, from, to Place) call.Action {
 		a.Phrase += ", replacing the " + Size(to.Info.Size()) + " there"
 	}
 	if from.IsDir() {
-		s.reachBelow(&a, to)
-		a.Targets.Recursive = true
+		s.guardArrivals(&a, from, to)
+	}
+	if from.IsDir() && given.IsDir() { // some tools put the folder's contents there, and not the folder
+		s.guardMerge(&a, from, given)
+	}
+	for _, name := range from.Paths[1:] {
+		if given.IsDir() {
+			s.GuardChange(&a, s.Resolve(given.Paths[0]+"/"+path.Base(name)))
+		}
 	}
 	return a
 }
@@ -159,20 +190,11 @@ func (s *Scope) GuardChange(a *call.Action, place Place) {
 			a.Add(call.Memory)
 			a.Evidence = cmp.Or(a.Evidence, "agents take "+s.Show(name)+" as instructions")
 		}
+		s.guardSettings(a, name)
 		if isAbs(name) && strings.Count(name, "/") <= 3 && isKind("disk", name) {
 			MarkWipe(a, name+" is a disk")
 		}
 		if s.FS != nil && s.owns(name) {
-			s.markOwn(a, name)
-		}
-	}
-}
-
-// reachBelow marks an action that changes everything below a place.
-func (s *Scope) reachBelow(a *call.Action, place Place) {
-	a.Targets.Recursive = a.Targets.Recursive || s.FS == nil || place.IsDir() || len(place.Paths) > 1
-	for _, name := range slices.Concat(place.Paths, place.Aliases) {
-		if s.FS != nil && s.holdsOwn(name) {
 			s.markOwn(a, name)
 		}
 	}
