@@ -1,23 +1,225 @@
 // Package shell works out what a shell command would do, without running it.
+//
+// It tries to show that a command is harmless. The engine follows the syntax through every state that the shell could
+// be in, and the files under data say what each program does with its words. Whatever neither can account for is an
+// unknown action.
 package shell
 
 import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/effect/target"
-	"github.com/remit/remit/internal/text"
+)
+
+const (
+	maxText      = 1 << 20
+	maxNesting   = 100
+	maxFrames    = 4000 // of the parser's stack
+	maxWorlds    = 8
+	maxVariables = 128
+	maxUnrolled  = 64   // turns of a loop
+	maxFields    = 5000 // that one word expands to
+	maxFlags     = 500
+	maxTransfers = 200 // files that one command copies, moves or writes
+
+	// Work is counted in bytes of expanded text, and is bounded by the length of the input.
+	baseBudget    = 1 << 19
+	budgetPerByte = 32
+	stepCost      = 16
 )
 
 // Analyse returns the actions that a script would take. There is always at least one.
-func Analyse(script string, _ *target.Scope) []call.Action {
-	a := call.NewAction(aars.UnknownVerb)
-	a.Phrase, a.Evidence = "runs "+text.Clip(script, 120), "Remit cannot tell what the command does"
-	return []call.Action{a}
+func Analyse(script string, scope *target.Scope) []call.Action {
+	return analyse(script, scope, func(a *analysis, s *state) { a.script(script, s, stream{}) })
 }
 
 // AnalyseArgv is Analyse for a program and its arguments, which no shell expands.
 func AnalyseArgv(argv []string, scope *target.Scope) []call.Action {
-	return Analyse(strings.Join(argv, " "), scope)
+	return analyse(strings.Join(argv, " "), scope, func(a *analysis, s *state) { a.run(s, literals(argv), stream{}) })
+}
+
+// An analysis collects the actions of one call.
+type analysis struct {
+	scope  *target.Scope
+	source string // the text whose syntax is being followed
+	found  []call.Action
+
+	changed  bool // an action so far may have changed the disk
+	budget   int
+	depth    int
+	limit    string // the limit that stopped the analysis
+	jumps    worlds // the states in which a break, continue or return was reached
+	declared []*function
+	digests  map[string]string
+	hashed   int64 // bytes of scripts
+}
+
+func analyse(text string, scope *target.Scope, follow func(*analysis, *state)) []call.Action {
+	if len(text) > maxText {
+		return []call.Action{unknown("runs "+target.Size(int64(len(text)))+" of shell text", "the command is over the limit of 1 MiB")}
+	}
+	a := &analysis{scope: scope}
+	dirs := scope.Dirs
+	if len(dirs) == 0 || scope.FS == nil {
+		dirs = []string{""}
+	}
+	for _, dir := range dirs {
+		a.budget = baseBudget + budgetPerByte*len(text)
+		start := &state{dir: dir}
+		follow(a, start)
+		a.followUncalled(start)
+	}
+	if a.limit != "" {
+		a.giveUp(text, a.limit)
+	}
+	if len(a.found) == 0 {
+		idle := call.NewAction(aars.Compute)
+		idle.Phrase = "runs no program"
+		return []call.Action{idle}
+	}
+	guardMemory(a.found, text)
+	return tidy(a.found)
+}
+
+// script follows shell text.
+func (a *analysis) script(text string, s *state, input stream) outcome {
+	if !a.spend(len(text)) {
+		return either(s)
+	}
+	defer func(outer string) { a.source = outer }(a.source)
+	a.source = strings.TrimPrefix(text, "\ufeff")
+	statements, err := parse(a.source)
+	if err != nil {
+		a.giveUp(text, "it does not parse as a shell command: "+brief(err.Error(), 120))
+	}
+	// A shell runs what comes before a mistake.
+	return a.list(statements, worlds{s}, input)
+}
+
+func parse(text string) (statements []*syntax.Stmt, err error) {
+	for statement, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
+		if err != nil {
+			return statements, err
+		}
+		statements = append(statements, statement)
+	}
+	// The parser passes over these characters, where a shell takes them as part of a word.
+	if returns := strings.Count(text, "\r"); strings.Contains(text, "\x00") || returns > 0 &&
+		(returns != strings.Count(text, "\r\n") || strings.Contains(text, "\\\r") ||
+			strings.Contains(text, "<<") && returns != strings.Count(text, "\n")) {
+		err = errors.New("it holds a NUL or a carriage return that shells read in different ways")
+	}
+	return statements, err
+}
+
+// A shallowReader stops the parser, which has no limit of its own, from recursing until the stack overflows.
+type shallowReader struct{ text *strings.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if started := r.text.Len() < int(r.text.Size()); started && r.text.Len() > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errors.New(overLimit(maxNesting, "levels of nesting"))
+	}
+	return r.text.Read(p)
+}
+
+func overLimit(limit int, what string) string {
+	return fmt.Sprintf("the command is over the limit of %d %s", limit, what)
+}
+
+// spend counts work, and reports whether the analysis may go on.
+func (a *analysis) spend(work int) bool {
+	if a.budget -= work + stepCost; a.budget < 0 && a.limit == "" {
+		a.limit = "the command's loops and expansions are over the limit of what Remit follows"
+	}
+	return a.budget >= 0
+}
+
+// descend enters a nested construct, unless that is too deep. The caller then defers ascend.
+func (a *analysis) descend() bool {
+	if a.depth == maxNesting {
+		a.limit = overLimit(maxNesting, "levels of nesting")
+		return false
+	}
+	a.depth++
+	return true
+}
+
+func (a *analysis) ascend() { a.depth-- }
+
+func (a *analysis) emit(action call.Action) {
+	a.changed = a.changed || !action.Verb.Observes()
+	a.found = append(a.found, action)
+}
+
+// giveUp records text that cannot be followed.
+func (a *analysis) giveUp(text, reason string) {
+	action := unknown("runs "+brief(text, 120), reason)
+	guardRemit(&action, text)
+	a.emit(action)
+}
+
+func unknown(phrase, evidence string) call.Action {
+	a := call.NewAction(aars.UnknownVerb)
+	a.Phrase, a.Evidence = phrase, evidence
+	return a
+}
+
+// sourceOf returns the text of a piece of syntax.
+func (a *analysis) sourceOf(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(a.source))
+	return a.source[min(int(node.Pos().Offset()), end):end]
+}
+
+// guardMemory checks what is written to an agent's instructions, which may be any part of the text.
+func guardMemory(actions []call.Action, text string) {
+	var checked *call.Action
+	for i := range actions {
+		switch a := &actions[i]; {
+		case !a.Has(call.Memory):
+		case checked == nil:
+			checked = a
+			target.GuardMemory(a, strings.ReplaceAll(text, `\n`, "\n"))
+		case checked.Has(call.AuthorityClaim):
+			a.Add(call.AuthorityClaim)
+			a.Evidence = checked.Evidence
+		}
+	}
+}
+
+// tidy drops the repeats that come of following a command in more than one state.
+func tidy(actions []call.Action) []call.Action {
+	if len(actions) == 1 {
+		return actions
+	}
+	type key struct {
+		verb          aars.Verb
+		effect        aars.Vector
+		sensitivity   aars.Sensitivity
+		reversibility aars.Reversibility
+		text          string
+	}
+	seen := make(map[key]bool, len(actions))
+	return slices.DeleteFunc(actions, func(a call.Action) bool {
+		t := &a.Targets
+		parts := slices.Concat([]string{a.Phrase, a.Evidence}, a.Argv, t.Paths, t.Links, t.URLs, t.Tables)
+		for _, trait := range a.Traits {
+			parts = append(parts, string(trait))
+		}
+		for _, script := range t.Scripts {
+			parts = append(parts, script.SHA256)
+		}
+		k := key{a.Verb, a.Effect, a.Modifiers.Sensitivity, a.Modifiers.Reversibility, strings.Join(parts, "\x00")}
+		repeat := seen[k]
+		seen[k] = true
+		return repeat
+	})
 }

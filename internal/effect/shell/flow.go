@@ -1,0 +1,247 @@
+package shell
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// list follows statements one after another.
+func (a *analysis) list(statements []*syntax.Stmt, from worlds, input stream) outcome {
+	result := either(from...)
+	for _, statement := range statements {
+		from = result.all().or(from)
+		result = a.each(statement, from, input)
+	}
+	if len(statements) != 1 {
+		result.output = stream{}
+	}
+	return result
+}
+
+// each follows a statement in every state.
+func (a *analysis) each(statement *syntax.Stmt, from worlds, input stream) (result outcome) {
+	if len(from) == 1 {
+		return a.statement(statement, from[0], input)
+	}
+	for _, s := range from {
+		result = result.union(a.statement(statement, s, input))
+	}
+	return result
+}
+
+func (a *analysis) statement(statement *syntax.Stmt, s *state, input stream) outcome {
+	if !a.spend(0) || !a.descend() {
+		return either(s)
+	}
+	defer a.ascend()
+	e := &expander{analysis: a, state: s, input: input}
+	r := e.redirect(statement.Redirs)
+	result := a.construct(statement.Cmd, e, r.input)
+	for _, action := range r.writes {
+		a.emit(action)
+	}
+	if len(r.writes) > 0 || r.mixes {
+		result.output = stream{}
+	}
+	switch {
+	case statement.Background:
+		return either(s)
+	case r.mayFail:
+		result.failed = result.failed.union(worlds{s})
+	}
+	if statement.Negated {
+		result.ok, result.failed = result.failed, result.ok
+	}
+	return result
+}
+
+func (a *analysis) construct(node syntax.Command, e *expander, input stream) outcome {
+	s := e.state
+	switch node := node.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		return a.call(node, e, input)
+	case *syntax.BinaryCmd:
+		if isPipe(node.Op) {
+			return a.pipeline(node, s, input)
+		}
+		return a.andOr(node, s, input)
+	case *syntax.Block:
+		return a.list(node.Stmts, worlds{s}, input)
+	case *syntax.Subshell:
+		return outcome{worlds{s}, worlds{s}, a.subshell(node.Stmts, s, input)}
+	case *syntax.IfClause:
+		return a.conditional(node, s, input)
+	case *syntax.CaseClause:
+		return a.cases(node, e, input)
+	case *syntax.WhileClause:
+		return a.repeat(s, func(from worlds) worlds {
+			tested := a.list(node.Cond, from, input).all().or(from)
+			return tested.union(a.list(node.Do, tested, input).all())
+		})
+	case *syntax.ForClause:
+		return a.loop(node, e, input)
+	case *syntax.FuncDecl:
+		return either(a.define(node, s))
+	case *syntax.TimeClause:
+		if node.Stmt != nil {
+			return a.statement(node.Stmt, s, input)
+		}
+	case *syntax.DeclClause:
+		e.declare(node)
+	case *syntax.TestClause:
+		e.test(node.X)
+	case *syntax.ArithmCmd:
+		e.arithmetic(node.X)
+	case *syntax.LetClause:
+		for _, expression := range node.Exprs {
+			e.arithmetic(expression)
+		}
+	default:
+		a.giveUp(a.sourceOf(node), "Remit does not follow this kind of shell syntax")
+	}
+	return either(e.state)
+}
+
+// subshell follows statements that cannot change the shell around them, and returns what they print.
+func (a *analysis) subshell(statements []*syntax.Stmt, s *state, input stream) stream {
+	defer func(outer worlds) { a.jumps = outer }(a.jumps)
+	return a.list(statements, worlds{s}, input).output
+}
+
+func isPipe(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
+
+// chain returns the links of a run of pipes, or of && and ||, from the left. It may be too long to recurse on.
+func chain(node *syntax.BinaryCmd) []*syntax.BinaryCmd {
+	links := []*syntax.BinaryCmd{node}
+	for {
+		left, ok := node.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(left.Op) != isPipe(node.Op) || node.X.Negated || len(node.X.Redirs) > 0 {
+			slices.Reverse(links)
+			return links
+		}
+		links, node = append(links, left), left
+	}
+}
+
+func (a *analysis) pipeline(node *syntax.BinaryCmd, s *state, input stream) outcome {
+	links := chain(node)
+	result := a.statement(links[0].X, s, input)
+	for _, link := range links {
+		piped := result.output
+		if link.Op == syntax.PipeAll {
+			piped = stream{}
+		}
+		piped.present = true
+		result = a.statement(link.Y, s, piped)
+	}
+	// Some shells run the last command themselves, and some in a subshell.
+	after := worlds{s}.union(result.all())
+	return outcome{after, after, result.output}
+}
+
+func (a *analysis) andOr(node *syntax.BinaryCmd, s *state, input stream) outcome {
+	links := chain(node)
+	result := a.statement(links[0].X, s, input)
+	for _, link := range links {
+		fallback := result.all().or(worlds{s})
+		if link.Op == syntax.AndStmt {
+			result = outcome{failed: result.failed}.union(a.each(link.Y, result.ok.or(fallback), input))
+		} else {
+			result = outcome{ok: result.ok}.union(a.each(link.Y, result.failed.or(fallback), input))
+		}
+	}
+	return result
+}
+
+func (a *analysis) conditional(node *syntax.IfClause, s *state, input stream) (result outcome) {
+	from := worlds{s}
+	for ; node != nil; node = node.Else {
+		if len(node.Cond) == 0 {
+			return result.union(a.list(node.Then, from, input))
+		}
+		tested := a.list(node.Cond, from, input)
+		result = result.union(a.list(node.Then, tested.ok.or(from), input))
+		from = tested.failed.or(from)
+	}
+	return result.union(either(from...))
+}
+
+func (a *analysis) cases(node *syntax.CaseClause, e *expander, input stream) outcome {
+	e.probe(node.Word)
+	var after, fallen worlds
+	for _, item := range node.Items {
+		for _, pattern := range item.Patterns {
+			e.single(pattern)
+		}
+		ended := a.list(item.Stmts, worlds{e.state}.union(fallen), input).all()
+		if after = after.union(worlds{e.state}).union(ended); item.Op != syntax.Break {
+			fallen = fallen.union(ended)
+		}
+	}
+	return either(after.or(worlds{e.state})...)
+}
+
+// repeat follows a loop's turn until doing so shows nothing new.
+func (a *analysis) repeat(s *state, turn func(worlds) worlds) outcome {
+	for a.spend(0) {
+		next := worlds{s}.union(turn(worlds{s})).union(a.jumps).merged()
+		if next.equal(s) {
+			break
+		}
+		s = next
+	}
+	return either(s)
+}
+
+func (a *analysis) loop(node *syntax.ForClause, e *expander, input stream) outcome {
+	over, ok := node.Loop.(*syntax.WordIter)
+	if !ok {
+		return a.countedLoop(node, e, input)
+	}
+	items, set := e.state.get("@")
+	if over.InPos.IsValid() {
+		items = e.fields(over.Items)
+	} else if !set {
+		items = anyValues("@")
+	}
+	name := over.Name.Value
+	a.checkAssignment(name, unknownWord("…"), false)
+	if len(items) > maxUnrolled || len(items) == 0 || node.Select {
+		items = []word{a.anyOf(items, "$"+name, e.state)}
+	}
+	from := worlds{e.state}
+	after := from
+	for _, item := range items {
+		repeats := item.many
+		item.many = false
+		turn := func(from worlds) worlds {
+			var bound worlds
+			for _, s := range from {
+				bound = bound.union(worlds{s.with(name, item)})
+			}
+			return a.list(node.Do, bound, input).all().union(a.jumps).or(bound)
+		}
+		if repeats {
+			from = a.repeat(from.merged(), turn).ok
+		} else {
+			from = turn(from)
+		}
+		after = from
+	}
+	return either(after...)
+}
+
+func (a *analysis) countedLoop(node *syntax.ForClause, e *expander, input stream) outcome {
+	header := node.Loop.(*syntax.CStyleLoop)
+	e.arithmetic(header.Init)
+	return a.repeat(e.state, func(from worlds) worlds {
+		e.state = from.merged()
+		e.arithmetic(header.Cond)
+		tested := worlds{e.state}
+		e.state = tested.union(a.list(node.Do, tested, input).all()).union(a.jumps).merged()
+		e.arithmetic(header.Post)
+		return tested.union(worlds{e.state})
+	})
+}

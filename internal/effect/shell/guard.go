@@ -1,0 +1,172 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/target"
+)
+
+// inspect marks an action that is not understood, or that runs code, with whatever its words name.
+func (c *command) inspect(a *call.Action) {
+	line := strings.Join(c.argv, " ") + "\n" + c.input.text
+	if !c.spend(len(line)) {
+		return
+	}
+	if !a.Has(call.Build) { // go test ./cmd/remit -run approve is no command of Remit's
+		guardRemit(a, line)
+	}
+	for _, w := range c.words[1:] {
+		if !strings.ContainsFunc(w.text, isDelimiter) && !w.isFlag() {
+			c.inspectName(a, w)
+		}
+	}
+	if !strings.ContainsAny(line, "./~") {
+		return
+	}
+	_, arguments, _ := strings.Cut(line, " ")
+	for token := range strings.FieldsFuncSeq(arguments+"\n"+c.input.text, isDelimiter) {
+		if target.LooksLikePath(token) || strings.Contains(token, "://") {
+			c.inspectName(a, literal(token))
+		}
+	}
+}
+
+func isDelimiter(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("'\"`(),;=@<>|&", r) }
+
+func (c *command) inspectName(a *call.Action, w word) {
+	if len(w.text) > 4096 || w.text == "" {
+		return
+	}
+	if strings.Contains(w.text, "://") && !target.IsFileURL(w.text) || isDigits(w.text[:1]) && strings.Count(w.text, ".") >= 3 {
+		if reached := target.Fetch(w.text); reached.Has(call.LinkLocal) {
+			target.Reach(a, w.text)
+		}
+		return
+	}
+	place, known := c.locate(c.state, w)
+	if target.IsFileURL(w.text) || strings.HasPrefix(w.text, "~/") || strings.HasPrefix(w.text, "$HOME/") {
+		place, known = c.scope.Resolve(w.text), true
+	}
+	if !known {
+		place = target.Place{Paths: []string{w.text}}
+	}
+	place.Doubt = ""
+	probe := call.NewAction(aars.Read)
+	c.scope.GuardRead(&probe, place)
+	if probe.Has(call.Credential) {
+		target.MarkCredential(a, probe.Evidence)
+	}
+	if c.scope.GuardChange(&probe, place); probe.Has(call.Remit) && !isRemit(w.text) {
+		markRemit(a, probe.Evidence)
+	}
+	labelled := c.scope.Labelled != nil && slices.ContainsFunc(slices.Concat(place.Paths, place.Aliases), c.scope.Labelled)
+	if known && (labelled || probe.Has(call.Credential) || probe.Has(call.Remit)) && len(a.Targets.Paths) < maxFlags {
+		a.Targets.Paths = target.Distinct(slices.Concat(a.Targets.Paths, place.Paths))
+		a.Targets.Links = target.Distinct(slices.Concat(a.Targets.Links, place.Aliases))
+	}
+}
+
+func markRemit(a *call.Action, evidence string) {
+	a.Add(call.Remit)
+	a.Evidence = evidence
+}
+
+// isRemit reports whether a word names Remit's program, by any path and as any file system would take it.
+func isRemit(text string) bool {
+	name, _, _ := strings.Cut(text[strings.LastIndexAny(text, `/\`)+1:], "@")
+	return strings.EqualFold(name, "remit") || strings.EqualFold(name, "remit.exe")
+}
+
+// guardRemit marks an action whose text, in whatever language, seems to run one of Remit's commands that change it.
+func guardRemit(a *call.Action, text string) {
+	if text = strings.ToLower(text); !strings.Contains(text, "remit") {
+		return
+	}
+	tokens := strings.FieldsFunc(strings.NewReplacer(`\n`, " ", `\t`, " ", `\`, " ").Replace(text), func(r rune) bool {
+		return r != '@' && isDelimiter(r) || strings.ContainsRune("[]{}$+", r)
+	})
+	for i, token := range tokens {
+		if !isRemit(strings.TrimSuffix(strings.TrimSuffix(token, "/main.go"), "/")) {
+			continue
+		}
+		rest := tokens[i+1 : min(i+12, len(tokens))]
+		for len(rest) > 0 && strings.HasPrefix(rest[0], "-") {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && isNamed("remit changes", rest[0]) && !onlyReadsRemit(literals(rest)) {
+			markRemit(a, "it runs remit "+rest[0]+", which only a person may")
+			return
+		}
+	}
+}
+
+// readRemit judges one of Remit's own commands.
+func readRemit(c *command) {
+	if onlyReadsRemit(c.operands) {
+		readRemitFlags(c)
+		return
+	}
+	a := call.NewAction(aars.ChangePrivilege)
+	a.Phrase = c.runs()
+	markRemit(&a, "only a person may run a command that changes Remit or answers its requests")
+	c.add(a)
+}
+
+// onlyReadsRemit reports whether Remit's arguments plainly ask for something that changes nothing.
+func onlyReadsRemit(args []word) bool {
+	if len(args) == 0 {
+		return true
+	}
+	if args[0].open {
+		return false
+	}
+	holds := func(text string) bool {
+		return slices.ContainsFunc(args[1:], func(w word) bool { return w.open || w.text == text || strings.HasPrefix(w.text, text+"=") })
+	}
+	next := func(choices ...string) bool {
+		return len(args) > 1 && !args[1].open && slices.Contains(choices, args[1].text)
+	}
+	switch args[0].text {
+	case "--help", "-h", "--version", "-v":
+		return len(args) == 1
+	case "version", "help", "explain", "matrix", "replay", "demo":
+		return true
+	case "approvals":
+		return !holds("--watch") && !holds("-w")
+	case "log":
+		return !holds("prune")
+	case "trail":
+		return !holds("clear")
+	case "policy":
+		return len(args) == 1 || next("check", "show", "test", "diff", "--help")
+	case "grant":
+		return next("list", "--help")
+	}
+	return len(args) == 2 && next("--help", "-h")
+}
+
+// readRemitFlags accounts for the files that a reading command is given, and for the server that matrix starts.
+func readRemitFlags(c *command) {
+	c.direct(`does read`)
+	for i := 1; i < len(c.operands); i++ {
+		switch w := c.operands[i]; {
+		case w.text == "--" && c.operands[0].text == "matrix" && i+1 < len(c.operands):
+			c.uses = append(c.uses, use{"command", c.operands[i+1], c.operands[i+1:]})
+			return
+		case w.text == "--shell" || w.text == "--sql":
+			i++
+		case strings.HasPrefix(w.text, "--url"):
+			c.doubt("it contacts a server")
+		case w.isFlag():
+			if name, _, found := strings.Cut(w.known(), "="); found && name != "--shell" && name != "--sql" {
+				c.assign("read", w.from(len(name)+1))
+			}
+		case w.open || strings.ContainsAny(w.text, "./") && !strings.HasPrefix(w.text, "{"):
+			c.assign("read", w)
+		}
+	}
+}
