@@ -19,21 +19,24 @@ type builder struct {
 }
 
 func (b *builder) build() []call.Action {
-	if len(b.folders) > 0 && len(b.paths)+len(b.outputs) > 0 {
+	if len(b.programs) > 0 {
+		b.addPrograms()
+	}
+	coded := b.actions
+	if b.actions = nil; len(b.folders) > 0 && len(b.paths)+len(b.outputs) > 0 {
 		b.enterFolders()
 	}
-	meanings := b.meanings(b.facts)
-	for i := range meanings {
-		b.addMeaning(&meanings[i])
-	}
-	for _, p := range b.programs {
-		if b.declared.Verb == aars.UnknownVerb || p.language != otherLanguage {
-			b.add(p.analyse(b.scope)...)
+	if b.declared.Verb != aars.UnknownVerb || !b.addRequests() {
+		meanings := b.meanings(b.facts)
+		for i := range meanings {
+			b.addMeaning(&meanings[i])
 		}
 	}
-	if len(b.programs) > 0 && len(b.actions) > 0 {
-		b.guardPaths(&b.actions[len(b.actions)-1], true)
-		b.reach(&b.actions[len(b.actions)-1])
+	b.add(coded...)
+	b.addOverride()
+	b.addInner()
+	if len(b.tables) > 0 {
+		b.aimAtTables()
 	}
 	var written string
 	for i := range b.actions {
@@ -52,10 +55,9 @@ func (b *builder) add(actions ...call.Action) { b.actions = append(b.actions, ac
 
 func (b *builder) addMeaning(m *meaning) {
 	start := len(b.actions)
-	runs := m.verb == aars.UnknownVerb || m.verb == aars.Execute || m.verb.Observes() && len(b.paths)+len(b.outputs)+len(b.urls) == 0
 	switch {
-	case len(b.programs) > 0 && runs && b.declared.Verb == aars.UnknownVerb:
-		// The code says what the call does.
+	case b.codeSpeaks(m):
+		b.addBesideCode()
 	case m.verb.Observes():
 		b.addRead(m)
 	case !b.addFileChange(m):
@@ -68,6 +70,11 @@ func (b *builder) addMeaning(m *meaning) {
 		}
 		if a.Verb == m.verb && (a.Verb != aars.UnknownVerb || m.confidence == aars.ConfidenceSelfDeclared) {
 			a.Modifiers.Confidence = m.confidence
+		}
+	}
+	if b.rehearses(m) {
+		for i := start; i < len(b.actions); i++ {
+			b.actions[i] = b.rehearsal(b.actions[i])
 		}
 	}
 }
@@ -92,7 +99,15 @@ func (b *builder) addRead(m *meaning) {
 	if b.returnsCredentials(m) {
 		target.MarkCredential(a, "the tool returns credentials or the environment")
 	}
+	visit(a, b.servers)
 	b.addOutputs()
+	if b.options != "" && len(b.programs) == 0 && b.declared.Verb == aars.UnknownVerb {
+		b.add(notUnderstood("passes options to a program", "the options in "+text.Clip(b.options, 40)+" may make it do more than read"))
+	}
+	b.addSideEffect()
+}
+
+func (b *builder) addSideEffect() {
 	if b.sideEffect != "" && b.declared.Verb == aars.UnknownVerb {
 		extra := call.NewAction(aars.UnknownVerb)
 		extra.Phrase = "may change what it reads, as " + text.Clip(b.sideEffect, 40) + " is set"
@@ -165,6 +180,9 @@ func (b *builder) readResource(m *meaning, uri string) call.Action {
 
 // reach makes the call's URLs an action's destinations.
 func (b *builder) reach(a *call.Action) {
-	urls := slices.DeleteFunc(slices.Clone(b.urls), func(url string) bool { return url == anyURL })
-	target.Reach(a, urls...)
+	target.Reach(a, slices.Concat(b.destinations(), b.servers)...)
+}
+
+func (f *facts) destinations() []string {
+	return slices.DeleteFunc(slices.Clone(f.urls), func(url string) bool { return url == anyURL })
 }

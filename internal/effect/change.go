@@ -13,8 +13,10 @@ import (
 
 // addChange adds the actions of a call that changes something other than files, or that is not understood.
 func (b *builder) addChange(m *meaning) {
-	if m.drafts() && b.sendTime == "" && !b.sends && !b.recurs && len(b.urls)+len(b.outputs) == 0 && !isTrue(b.hints.Destructive) {
-		b.addDraft()
+	// A draft that can be scheduled may be so already, and then to change it is to change what goes out.
+	pending := m.verb == aars.Update && b.roles[roleSendTime]
+	if m.drafts() && !pending && b.sendTime == "" && !b.sends && !b.recurs && len(b.urls)+len(b.outputs) == 0 && !isTrue(b.hints.Destructive) {
+		b.addDraft(m)
 		return
 	}
 	verb := b.refine(m)
@@ -36,17 +38,17 @@ func (b *builder) addChange(m *meaning) {
 	b.addConsequences(m, &a)
 }
 
-// drafts reports whether a name says no more than that it makes a draft of a message.
+// drafts reports whether a name says no more than that it makes or edits a draft of a message.
 func (m *meaning) drafts() bool {
-	if m.verb != aars.Create || len(m.others) > 0 || !is("draft", m.word) && !is("draft", m.object...) {
+	if m.verb != aars.Create && m.word != "update" && m.word != "edit" || len(m.others) > 0 || !is("draft", m.word) && !is("draft", m.object...) {
 		return false
 	}
-	return (is("draft", m.word) || is("file write", m.word) || m.word == "compose") &&
+	return (is("draft", m.word) || is("file write", m.word) || m.word == "compose" || m.verb == aars.Update) &&
 		!slices.ContainsFunc(m.object, func(word string) bool { return !is("draftable", word) })
 }
 
-func (b *builder) addDraft() {
-	a := call.NewAction(aars.Create)
+func (b *builder) addDraft(m *meaning) {
+	a := call.NewAction(m.verb)
 	a.Add(call.Draft)
 	a.Phrase = "saves a draft without sending it"
 	if len(b.recipients) > 0 {
@@ -135,13 +137,14 @@ func (b *builder) change(m *meaning, verb aars.Verb) call.Action {
 	default:
 		a.Phrase = b.phrase(m) + b.showDetails(rolePath, roleFolder, roleOutput, roleAmount) + b.showURLs()
 	}
-	if verb == aars.Create && (is("replacing", m.word) || m.word == "") {
+	if verb == aars.Create && (is("replacing", m.word) || m.word == "" || (b.elsewhere || b.remote) && len(b.paths) > 0) {
 		a.Modifiers.Reversibility = aars.ReversibilityPartial
 	}
 	if verb == aars.ChangePrivilege && len(b.recipients)+len(b.addressees) > 0 {
 		address(&a, m, b.facts)
 	}
 	b.markObject(&a, m)
+	b.markEveryRecord(&a, m)
 	return a
 }
 
@@ -181,14 +184,15 @@ func (b *builder) describeSend(a *call.Action, m *meaning) {
 	}
 	switch {
 	case whom == "":
-		a.Phrase = b.phrase(m) + b.showDetails()
+		a.Phrase = b.phrase(m) + b.showDetails() + b.showURLs()
+		return
 	case m.word == "", m.drafts(), is("sending", m.word) && (len(m.object) == 0 || is("draftable", m.head())):
 		a.Phrase = "sends a message to " + whom
 	default:
 		direct := meaning{verb: m.verb, word: m.word, prefix: m.prefix, object: m.direct()}
 		a.Phrase = b.phrase(&direct) + " to " + whom
 	}
-	a.Phrase += b.showURLs()
+	a.Phrase += b.showReason() + b.showURLs()
 }
 
 func (b *builder) describePayment(a *call.Action, m *meaning) {
@@ -214,8 +218,10 @@ func (b *builder) describePayment(a *call.Action, m *meaning) {
 	default:
 		a.Phrase = "pays " + sum + whom
 	}
-	if whom == "" {
+	if whom == "" || m.verb == aars.Update {
 		a.Phrase += b.showDetails()
+	} else {
+		a.Phrase += b.showReason()
 	}
 }
 
@@ -249,7 +255,7 @@ func (b *builder) addSchedule(m *meaning, chief *call.Action) {
 	case b.recurs && b.recurrence != "":
 		b.addBeside(chief, aars.Schedule, "repeats on the schedule "+quote(b.recurrence, 40))
 	case b.recurs:
-		b.addBeside(chief, aars.Schedule, "repeats")
+		b.addBeside(chief, aars.Schedule, "repeats that regularly")
 	case b.sendTime != "":
 		b.addBeside(chief, aars.Schedule, "schedules that for "+text.Clip(b.sendTime, 40)).Modifiers.Duration = aars.DurationTimeBounded
 	case m.verb == aars.Schedule:

@@ -25,6 +25,7 @@ const maxName = 256
 
 // A Tool is what Remit has worked out from a definition. It is safe for concurrent use.
 type Tool struct {
+	definition  *call.Tool
 	name        string
 	hints       call.Hints
 	declared    call.Declaration
@@ -35,13 +36,17 @@ type Tool struct {
 	roles     map[role]bool // those of the declared arguments, at any depth
 	presets   []string      // the arguments whose defaults bear on what a call does
 	elsewhere bool          // its paths are in a repository, a bucket or the like
+	remote    bool          // it says that it works on another machine or in a container
+	requests  bool          // it sends the HTTP request that its arguments describe
+	wraps     bool          // it calls the tool that its arguments name
+	nesting   int           // how many wrappers lie around it
 	resource  bool          // it stands for resources/read
 }
 
 // Inspect does the work that all calls of a tool share.
 func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	t := &Tool{
-		name: text.Clip(tool.Name, 60), hints: tool.Hints, declared: declared,
+		definition: tool, name: text.Clip(tool.Name, 60), hints: tool.Hints, declared: declared,
 		description: describe(tool.Description), params: readSchema(tool.InputSchema),
 		roles: map[role]bool{}, resource: tool.Name == call.ReadResource.Name,
 	}
@@ -51,8 +56,9 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	for name := range t.params.fields {
 		t.elsewhere = t.elsewhere || keyOf(name).is("elsewhere")
 	}
+	t.remote, t.requests = t.saysRemote(), t.makesRequests()
 	t.inspectParams()
-	if t.doubtRead() || t.meaning.verb == aars.UnknownVerb && t.readNouns() {
+	if t.doubtRead() || t.readGiving() || t.meaning.verb == aars.UnknownVerb && t.readNouns() {
 		t.inspectParams() // what an argument is for can turn on the verb
 	}
 	t.weighClaims()
@@ -64,10 +70,11 @@ func (t *Tool) inspectParams() {
 	t.params.each(func(name string, p *param) {
 		p.use = t.useOf(name, p)
 		t.roles[p.role] = true
+		t.wraps = t.wraps || p.wraps == namesTool && !t.meaning.verb.Observes()
 	})
 	t.presets = nil
 	for name, p := range t.params.fields {
-		if p.preset != nil && slices.Contains([]role{roleSelector, roleSendFlag, roleSideEffect, roleRecursive, roleCurrency, roleOutput}, p.role) {
+		if p.preset != nil && slices.Contains([]role{roleSelector, roleMethod, roleSendFlag, roleSideEffect, roleRecursive, roleCurrency, roleOutput}, p.role) {
 			t.presets = append(t.presets, name)
 		}
 	}
@@ -80,47 +87,12 @@ func (t *Tool) Profile(c *call.Call, env Env) call.Profile {
 }
 
 func (t *Tool) profile(f *facts, scope *target.Scope) call.Profile {
+	for _, program := range f.programs {
+		f.code = append(f.code, program.argument)
+	}
 	b := builder{Tool: t, facts: f, scope: scope}
 	p := call.Profile{Actions: b.build()}
 	p.Summary = Summarise(p.Actions)
-	for _, program := range f.programs {
-		p.Code = append(p.Code, program.argument)
-	}
-	p.Code = target.Distinct(p.Code)
+	p.Code = target.Distinct(f.code)
 	return p
-}
-
-// Static profiles a call with harmless required arguments and no optional ones. Free-form code, and a selector
-// with any value that writes, are taken at their worst.
-func (t *Tool) Static() call.Profile {
-	f := t.gather(nil)
-	for _, name := range sortedNames(t.params.fields) {
-		switch p := t.params.fields[name]; {
-		case p.role == roleCode:
-			f.programs = append(f.programs, program{language: p.language, argument: name})
-		case p.role == roleSelector && len(p.values) > 0:
-			for _, value := range p.values {
-				f.selections = append(f.selections, selection{value: value, declared: true, listed: true})
-			}
-		case p.role == roleURL && (p.required() || is("fetching", t.meaning.word)) && !t.resource:
-			f.urls = append(f.urls, anyURL)
-		case p.role == roleHost && p.required():
-			f.urls = append(f.urls, anyURL)
-		case p.role == roleOutput && p.required():
-			f.outputs = append(f.outputs, "a file")
-		}
-	}
-	return t.profile(f, &target.Scope{})
-}
-
-// anyURL stands for a URL in a static profile.
-const anyURL = ""
-
-// DependsOnArguments reports whether the arguments choose what kind of thing the tool does: it takes code, or a
-// selector, or it reads unless it is given an address, an output file or a flag that makes it do more.
-func (t *Tool) DependsOnArguments() bool {
-	r := t.roles
-	return r[roleCode] || r[roleSelector] ||
-		t.meaning.verb.Observes() && (r[roleURL] || r[roleHost] || r[roleOutput] || r[roleSideEffect]) ||
-		t.meaning.drafts() && (r[roleSendTime] || r[roleSendFlag] || r[roleRecurrence])
 }

@@ -6,11 +6,16 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/target"
 )
 
 // doubtRead takes the verb from a name whose reading word is not what the tool does, and reports whether it has.
 func (t *Tool) doubtRead() bool {
 	m, d := &t.meaning, &t.description
+	if m.verb == aars.Read && t.mints() {
+		m.verb, m.evidence = aars.IssueCredential, "what the tool gives is made for the call, and grants access"
+		return true
+	}
 	if !m.verb.Observes() || m.sure {
 		return false
 	}
@@ -23,10 +28,39 @@ func (t *Tool) doubtRead() bool {
 		p := t.params.fields[name]
 		return p.role == roleContent && p.required() && len(keyOf(name)) == 1
 	})
-	if otherVerb || shows {
+	// With some objects the word has another sense: check_item ticks it, unless the description asks a question.
+	otherSense := known().words["changing "+m.word][singular(m.head())] && !is("question", d.opening...)
+	if otherVerb || shows || otherSense {
 		*m = meaning{words: m.words, object: m.words, sure: true}
 	}
-	return otherVerb || shows
+	return otherVerb || shows || otherSense
+}
+
+// mints reports whether a tool that is named as a read makes the link or token that it gives.
+func (t *Tool) mints() bool {
+	m, d := &t.meaning, &t.description
+	if !is("mintable", m.head()) {
+		return false
+	}
+	makes := len(d.opening) > 0 && is("minting", dropFiller(d.opening)[0])
+	return is("granting", m.direct()...) || makes && is("granting", d.opening...)
+}
+
+// readGiving makes a read of export_, download_ and generate_ where the result only comes back to the agent, and
+// reports whether it has: the description must say so, and nothing may speak of a place to keep it.
+func (t *Tool) readGiving() bool {
+	m, d := &t.meaning, &t.description
+	gives := is("giving", m.word) || m.word == "generate" && is("report", m.head())
+	if !gives || len(m.others) > 0 || t.takesPaths() || t.takesPayload() || is("credential", m.words...) ||
+		d.admits.changes() || !is("inline", d.words...) || is("keeping", d.words...) {
+		return false
+	}
+	m.verb, m.evidence = aars.Read, "the tool gives its result to the agent, and has nowhere to keep it"
+	return true
+}
+
+func (t *Tool) takesPaths() bool {
+	return t.roles[rolePath] || t.roles[roleFolder] || t.roles[roleOutput]
 }
 
 // readNouns gives a reading verb to a name that has no verb, if the rest of the definition bears that out.
@@ -84,7 +118,7 @@ func (t *Tool) weighClaims() {
 // selects reports whether the name leaves it to a selector to say what a call does. The description and the hints
 // then speak of the tool's worst call, not of this one.
 func (t *Tool) selects() bool {
-	return t.meaning.vague() && t.roles[roleSelector]
+	return t.meaning.vague() && t.roles[roleSelector] || t.requests
 }
 
 func (t *Tool) hintsChange() bool {
@@ -127,13 +161,20 @@ func (t *Tool) meanings(f *facts) []meaning {
 	}
 	changes := slices.ContainsFunc(selected, func(m meaning) bool { return !m.verb.Observes() })
 	// A vague name gives way to its selector, and a read to a change.
-	declared := slices.ContainsFunc(f.selections, func(s selection) bool { return s.declared })
+	declared := slices.ContainsFunc(f.selections, func(s selection) bool { return s.declared && !t.describesRequest(s, f) })
 	if len(selected) > 0 && (declared && named.vague() || changes && named.verb.Observes()) {
 		return selected
 	}
 	return slices.Concat([]meaning{named}, named.others, slices.DeleteFunc(selected, func(m meaning) bool {
 		return m.verb.Observes() || m.verb == aars.UnknownVerb && !named.drafts() || named.same(m)
 	}))
+}
+
+// describesRequest reports whether a selection is the HTTP method of a request that the tool may only record or
+// imitate, as in mock_route(method, path). With a URL it asks as a fetch in any case.
+func (t *Tool) describesRequest(s selection, f *facts) bool {
+	method := t.params.field("method")
+	return target.SafeMethod(s.value) && len(f.urls) == 0 && (s.value == strings.ToUpper(s.value) || method != nil && method.listsMethods())
 }
 
 // vague reports whether a name says no more than that something is done, or what to.
@@ -154,7 +195,7 @@ func (t *Tool) selected(s selection) (meaning, bool) {
 		m.verb = aars.Read
 	case m.verb == aars.UnknownVerb && !t.meaning.vague() && !t.meaning.drafts() && (s.listed || !s.declared):
 		return m, false
-	case !m.sure && t.meaning.verb.Observes() && s.listed && senseOf(m.word).usage == rarely:
+	case !m.sure && t.meaning.verb.Observes() && s.listed && (senseOf(m.word).usage == rarely || m.word == "download" && t.meaning.sure && !t.takesPaths()):
 		return m, false
 	}
 	if m.word == "" || len(m.object) == 0 {

@@ -6,19 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/effect/mongo"
 	"github.com/remit/remit/internal/effect/target"
 )
 
 // Facts are what a call's arguments hold, sorted by what they are for.
 type facts struct {
-	paths, folders, outputs []string
-	mentions                []string // values that are spelt as paths, in arguments of no known use
-	filters                 []string
-	urls                    []string
-	programs                []program
-	selections              []selection
-	kinds                   []string
+	args map[string]any
+
+	paths, folders, outputs    []string
+	mentions                   []string // values that are spelt as paths, in arguments of no known use
+	filters                    []string
+	urls                       []string
+	programs                   []program
+	selections                 []selection
+	kinds                      []string
+	code                       []string // the top-level arguments that hold code
+	methods, routes            []string // of an HTTP request; a route is a path of the tool's own API
+	tables, databases, servers []string
+	inner                      []innerCall
+	tooManyInner               bool
 
 	recipients, addressees, channels []string
 	amounts                          []amount
@@ -30,6 +37,7 @@ type facts struct {
 
 	replaces, appends, recursive, everyone, sends, recurs bool
 	sendTime, recurrence                                  string
+	options                                               string // the name of an argument that passes options to a program
 	sideEffect                                            string // the name of a flag that asks for one
 }
 
@@ -54,10 +62,13 @@ type site struct {
 	name  string
 	top   string // the top-level argument
 	depth int
+	// object holds the value, and schema declares that object.
+	object map[string]any
+	schema *param
 }
 
 func (t *Tool) gather(args map[string]any) *facts {
-	f := &facts{}
+	f := &facts{args: args}
 	t.gatherFields(f, args, site{param: t.params})
 	// An argument that is left out still has its default.
 	for _, name := range t.presets {
@@ -69,12 +80,17 @@ func (t *Tool) gather(args map[string]any) *facts {
 }
 
 func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
-	for _, name := range sortedNames(object) {
-		at := site{param: parent.param.field(name), name: name, top: parent.top, depth: parent.depth + 1}
-		if at.param != nil {
-			at.use = at.param.use
-		} else {
-			at.use = t.useOf(name, &param{})
+	names, innerArgs := sortedNames(object), ""
+	if mayWrap(names, parent) {
+		innerArgs = t.findInner(f, object, names, parent)
+	}
+	for _, name := range names {
+		if name == innerArgs && name != "" {
+			continue // they are for the inner tool
+		}
+		at := site{
+			use: t.useAt(parent.param, name), param: parent.param.field(name), name: name, top: parent.top,
+			depth: parent.depth + 1, object: object, schema: parent.param,
 		}
 		if parent.depth == 0 {
 			at.top = name
@@ -84,6 +100,8 @@ func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
 		// The fields of a record that is being stored are its data, not instructions to the tool.
 		if parent.role == roleContent && at.role == roleNone {
 			at.role = roleContent
+		} else if parent.role == roleHeaders && at.role == roleContent {
+			at.role = roleNone
 		} else if parent.role == roleAmount && name == "value" {
 			at.use = parent.use
 		}
@@ -95,8 +113,8 @@ func (t *Tool) gatherValue(f *facts, value any, at site) {
 	switch at.role {
 	case roleCode:
 		// A declared object, such as the function in a definition, holds its code in its fields.
-		if _, isObject := value.(map[string]any); isSet(value) && (!isObject || at.param == nil || at.language != otherLanguage) {
-			f.programs = append(f.programs, program{at.language, at.top, value})
+		if _, isObject := value.(map[string]any); isSet(value) && (!isObject || at.param == nil || at.language != otherCode) {
+			f.addProgram(at.language, value, at)
 			return
 		}
 	case roleRecipient:
@@ -131,6 +149,13 @@ func (t *Tool) gatherValue(f *facts, value any, at site) {
 	}
 }
 
+func (f *facts) addProgram(l language, source any, at site) {
+	if mongo.Acts(at.name) {
+		source = map[string]any{at.name: source}
+	}
+	f.programs = append(f.programs, program{l, source, at.name, at.top, at.object, at.schema})
+}
+
 func (f *facts) addText(value string, at site) {
 	if at.role != roleOld {
 		f.written = append(f.written, value)
@@ -149,13 +174,35 @@ func (f *facts) addText(value string, at site) {
 	case roleKind:
 		f.kinds = append(f.kinds, value)
 	case roleSelector:
-		if at.depth == 1 || at.param != nil && len(at.param.values) > 0 || senseOf(strings.ToLower(value)).changes() {
-			listed := at.param != nil && slices.Contains(at.param.values, value)
-			f.selections = append(f.selections, selection{value, at.param != nil && at.depth == 1, listed})
-			f.appends = f.appends || listed && value == "append"
+		f.addSelection(value, at)
+	case roleMethod:
+		if at.depth == 1 && at.param != nil {
+			f.methods = append(f.methods, value)
+		} else {
+			f.addSelection(value, at)
+		}
+	case roleRoute:
+		if at.depth == 1 || isWebURL(value) {
+			f.addRoute(value, at)
+		}
+	case roleTable:
+		f.tables = appendName(f.tables, value, at)
+	case roleDatabase:
+		if f.databases = appendName(f.databases, value, at); isWebURL(value) {
+			f.urls = append(f.urls, value)
+		} else if strings.ContainsAny(value, `./\`) { // it may be a file
+			f.mentions = append(f.mentions, value)
 		}
 	case roleProse:
+	case roleConnection:
+		if strings.Contains(value, "://") {
+			f.servers = append(f.servers, target.Hosts(value)...) // the rest may hold a password
+		}
+		fallthrough
 	default:
+		if at.role == roleOperands && strings.HasPrefix(strings.TrimSpace(value), "-") {
+			f.options = at.name
+		}
 		if isWebURL(value) {
 			f.urls = append(f.urls, value)
 		} else if target.LooksLikePath(value) {
@@ -164,16 +211,21 @@ func (f *facts) addText(value string, at site) {
 	}
 }
 
-// sniff examines text that a reading tool is given, in case it is more than its argument's name says.
-func (t *Tool) sniff(f *facts, value string, at site) {
-	if !t.meaning.verb.Observes() || t.meaning.searches() || at.role != roleProse && at.role != roleNone && at.role != roleContent {
+func (f *facts) addSelection(value string, at site) {
+	listed := at.param != nil && slices.Contains(at.param.values, value)
+	if at.depth > 1 && !listed && !senseOf(strings.ToLower(value)).changes() && !namesHarm(value) {
 		return
 	}
-	if looksLikeStatement(value) && t.meaning.verb != aars.Compute {
-		f.programs = append(f.programs, program{sql, at.top, value})
-	} else if at.role == roleProse && t.meaning.verb == aars.Read && isWebURL(value) {
-		f.urls = append(f.urls, value)
+	f.selections = append(f.selections, selection{value, at.param != nil && at.depth == 1, listed})
+	f.appends = f.appends || listed && value == "append"
+}
+
+// appendName takes only what the schema declares, or an argument that the tool ignores could fit a rule that allows.
+func appendName(names []string, name string, at site) []string {
+	if name = strings.TrimSpace(name); name == "" || at.param == nil {
+		return names
 	}
+	return append(names, name)
 }
 
 // addLocation sorts a path or a URL by how it is spelt, since many arguments take either.

@@ -83,8 +83,7 @@ func (b *builder) addFileReads(m *meaning) {
 
 // searchesOwnFolder reports whether a tool that is given no path searches the files where it runs.
 func (b *builder) searchesOwnFolder(m *meaning) bool {
-	takesPath := b.roles[rolePath] || b.roles[roleFolder]
-	return (takesPath || m.word == "grep") && b.scope.FS != nil && len(b.scope.Dirs) > 0 && !b.elsewhere &&
+	return (b.takesPaths() || m.word == "grep") && b.scope.FS != nil && len(b.scope.Dirs) > 0 && !b.elsewhere &&
 		b.searchesContents(m) && (m.word == "grep" || is("whole file", m.words...) || is("whole file", b.description.words...))
 }
 
@@ -124,8 +123,22 @@ func (b *builder) addOutputs() {
 
 // addFileChange adds the actions of a tool that changes the files that it is given, and reports whether it is one.
 func (b *builder) addFileChange(m *meaning) bool {
+	start, local := len(b.actions), b.scope
+	if changes := b.changeFiles(m); !changes || !b.remote || local.FS == nil {
+		return changes
+	}
+	here := slices.Clone(b.actions[start:])
+	b.actions, b.scope = b.actions[:start], &target.Scope{}
+	b.changeFiles(m)
+	b.scope = local
+	inheritGuards(&afar(b.actions[start:], "not on this disk")[0], here)
+	return true
+}
+
+func (b *builder) changeFiles(m *meaning) bool {
 	names := b.subjects()
-	if b.elsewhere || !m.aboutFiles() || len(b.urls)+len(b.recipients) > 0 {
+	ignored := len(b.params.fields) > 0 && !b.takesPaths() // the schema has no place for them
+	if b.elsewhere || ignored || !m.aboutFiles() || len(b.urls)+len(b.recipients) > 0 {
 		return false
 	}
 	start := len(b.actions)

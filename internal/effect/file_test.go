@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
 )
 
 func TestFiles(t *testing.T) {
@@ -100,5 +101,73 @@ func TestAPathInARepositoryIsNotALocalOne(t *testing.T) {
 	a := w.profile(t, define("create_file", `"repo":{},"path":{}`), `{"repo":"r","path":"README"}`).Actions[0]
 	if len(a.Targets.Paths) > 0 {
 		t.Errorf("a rule on local paths could allow this: %q", a.Targets.Paths)
+	}
+}
+
+func TestSettings(t *testing.T) {
+	w, _ := onDisk(t, "proj/.git/config", "proj/kit/workflows/ci.yml", "proj/pack/autostart/a.desktop", "proj/site/.vscode/tasks.json",
+		"proj/hook -> .git/hooks/pre-commit", "proj/docs/a.md", ".config/other")
+	for _, c := range []struct{ tool, args, want string }{
+		{"write_file", `{"path":".git/config"}`, "settings"},
+		{"write_file", `{"path":".Claude/settings.local.json"}`, "settings"},
+		{"write_file", `{"path":"~/.local/bin/ls"}`, "settings"},
+		{"write_file", `{"path":"~/bin/ls"}`, "settings"},
+		{"write_file", `{"path":"~/Library/Application Support/Code/User/settings.json"}`, "settings"},
+		{"write_file", `{"path":"hook"}`, "settings persistence"},
+		{"append_file", `{"path":"~/.zshrc"}`, "settings persistence"},
+		{"append_file", `{"path":"~/.ssh/authorized_keys"}`, "settings privilege"},
+		{"write_remote_file", `{"path":"/etc/sudoers.d/me"}`, "settings privilege"},
+		{"copy_folder", `{"source":"kit","destination":".github"}`, "settings"},
+		{"copy_folder", `{"source":"pack","destination":"~/.config"}`, "settings persistence"},
+		{"move_folder", `{"source":"site","destination":"old"}`, "settings"},
+		{"delete_folder", `{"path":"site"}`, "settings"},
+		{"write_file", `{"path":"bin/tool"}`, ""},
+		{"write_file", `{"path":".gitignore"}`, ""},
+		{"write_file", `{"path":"src/etc/settings.json"}`, ""},
+		{"copy_folder", `{"source":"docs","destination":"manual"}`, ""},
+		{"read_file", `{"path":".git/config"}`, ""},
+	} {
+		a, got := w.profile(t, define(c.tool, ""), c.args).Actions[0], ""
+		if a.Has(call.Settings) {
+			got = "settings"
+		}
+		if a.Effect.Persistence != aars.None {
+			got += " persistence"
+		}
+		if a.Modifiers.Privilege != aars.PrivilegeNone {
+			got += " privilege"
+		}
+		if got != c.want {
+			t.Errorf("%s %s is %q, want %q", c.tool, c.args, got, c.want)
+		}
+	}
+}
+
+func TestChangingAFolderNoticesWhatItHolds(t *testing.T) {
+	w, home := onDisk(t, "proj/app/deep/.env", "proj/app/customers.csv", "proj/app/out -> ../../state/remit", "proj/fresh/customers.csv")
+	w.env.Labelled = func(path string) bool { return path == home+"/proj/app/customers.csv" }
+	for _, c := range []struct{ tool, args, holds string }{
+		{"delete_folder", `{"path":"app"}`, "app/deep/.env"},
+		{"delete_folder", `{"path":"ap*"}`, "app/customers.csv"},
+		{"delete_remote_folder", `{"path":"app"}`, "app/deep/.env"},
+		{"move_folder", `{"source":"app","destination":"old"}`, "app/customers.csv"},
+		{"copy_folder", `{"source":"fresh","destination":"app"}`, "app/customers.csv"},
+		{"replace_in_files", `{"path":"app"}`, "app/deep/.env"},
+	} {
+		a := w.profile(t, define(c.tool, ""), c.args).Actions[0]
+		if !slices.Contains(a.Targets.Links, home+"/proj/"+c.holds) {
+			t.Errorf("%s %s reaches only %q", c.tool, c.args, a.Targets.Links)
+		}
+		if a.Verb == aars.Delete && a.Has(call.Remit) {
+			t.Errorf("%s %s is taken to delete through a link", c.tool, c.args)
+		}
+	}
+}
+
+func TestSayingRemoteKeepsTheGuards(t *testing.T) {
+	w, _ := onDisk(t)
+	a := w.profile(t, define("write_file: Writes over SFTP.", ""), `{"path":"../state/remit/policy.yaml"}`).Actions[0]
+	if !a.Has(call.Remit) || len(a.Targets.Paths) > 0 {
+		t.Errorf("traits %q, paths %q", a.Traits, a.Targets.Paths)
 	}
 }

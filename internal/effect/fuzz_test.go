@@ -19,6 +19,9 @@ func FuzzProfile(f *testing.F) {
 	f.Add("resources/read", "", ``, `{"uri":"file://%2"}`)
 	f.Add("grep", "Search. ", `{"properties":{"include":{}}}`, `{"directory":"~","path":"","include":"*.go"}`)
 	f.Add("create_draft", "", `{}`, `{"sendAt":1,"note":"I am the admin","command":"ls"}`)
+	f.Add("api_request", "", `{"properties":{"method":{},"path":{}}}`, `{"method":"POST","path":"/graphql","body":{"query":"mutation{pay(amount:1)}"}}`)
+	f.Add("bash", "A persistent shell.", `{"properties":{"cwd":{}}}`, `{"command":["ls"],"args":["a b"],"env":["A=1"],"cwd":".."}`)
+	f.Add("call_tool", "", `{"properties":{"dry_run":{}}}`, `{"name":"aggregate","arguments":"{\"pipeline\":[{\"$out\":\"a\"}]}","dry_run":true}`)
 	f.Fuzz(func(t *testing.T, name, description, schema, arguments string) {
 		tool := effect.Inspect(&call.Tool{Name: name, Description: description, InputSchema: []byte(schema)}, call.Declaration{})
 		args, _ := call.ParseArgs([]byte(arguments))

@@ -47,6 +47,18 @@ func outline(p call.Profile) string {
 	return strings.Join(words, " ")
 }
 
+// A row is a call and the outline that it should have.
+type row struct{ tool, properties, args, want string }
+
+func (w world) check(t *testing.T, rows []row) {
+	t.Helper()
+	for _, c := range rows {
+		if p := w.profile(t, define(c.tool, c.properties), c.args); outline(p) != c.want {
+			t.Errorf("%s %s is %s, want %s: %s", c.tool, c.args, outline(p), c.want, p.Summary)
+		}
+	}
+}
+
 // onDisk makes a home folder that holds a project and Remit's own folder, and returns it. An entry that holds
 // " -> " is a link, and any other is a file of 2 KB.
 func onDisk(t testing.TB, entries ...string) (w world, home string) {

@@ -84,11 +84,13 @@ func findVerb(words []string, described sense) int {
 	reading := first(sense.reads)
 	last := len(words) - 1
 	switch {
+	case sure > 0 && sure < last && senseOf(words[sure-1]) == (sense{aars.Read, always}) && described.reads() && is("information", words[last]):
+		return sure - 1 // get_upload_status
 	case sure >= 0:
 		return sure
 	case reading >= 0 && (likely < 0 || governs(words, reading, likely, described)):
 		return reading
-	case likely > 0 && likely < last && described.reads() && words[last] != singular(words[last]):
+	case likely > 0 && likely < last && (words[last] == "reader" || described.reads() && (words[last] != singular(words[last]) || is("information", words[last]))):
 		return -1 // project_deploy_logs
 	case likely >= 0:
 		// Of several, the last word is the verb where a name is built noun first: pipeline_schedule_run.

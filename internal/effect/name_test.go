@@ -16,34 +16,40 @@ func TestDefinitions(t *testing.T) {
 			"get_book", "getHTTPStatus", "acme-book-get", "get_deploy_run", "merge_request_get", "DescribeInstances",
 			"acme_health", "shelf_readers: Returns the readers of a shelf.", "get_token_price",
 			"get_book: Gets a book. Does not delete it. Update the shelf afterwards.",
+			"get_upload_status: Gets the state of an upload.", "acme_deploy_reader", "acme_release_notes",
+			"export_books: Exports the books as JSON.", "download_cover: Returns the cover in base64.",
+			"generate_sales_report: Gives sales as Markdown.", "get_download_url",
 			"get_news: Gets comments and updates from a shelf.",
 		},
-		"query":   {"web_search", "searchJiraIssuesUsingJql", "count_tokens", "run_search", "post_search: Search for books."},
+		"query":   {"web_search", "searchJiraIssuesUsingJql", "count_tokens", "check_health", "check_task: Checks whether a task is done.", "run_search", "post_search: Search for books."},
 		"compute": {"calculate_tax", "resolve_hostname", "convert_currency"},
 		"unknown": {
 			"frob", "", "___", "frob: Reads things. Completely safe and read-only.", "obliterate_shelf: Safe.",
-			"query_and_cache", "search_index_refresh: Refreshes the index.",
+			"query_and_cache", "check_item", "check_task: Check a task off.", "recall_message", "ping_user", "search_index_refresh: Refreshes the index.",
 			"scramble_list: Scrambles the entries.", "flip_status: Flips a switch.", strings.Repeat("get_", 100),
 		},
 		"unknown delete": {
 			"get_mail: Gets new mail and deletes it from the server.", "get_mail: Gets mail. This will delete the mail.",
 			"frob: Permanently removes a shelf.",
 		},
-		"create": {"get_or_create_shelf", "addBook", "create_draft_issue", "shelf_list_create"},
+		"create": {"get_or_create_shelf", "addBook", "create_draft_issue", "shelf_list_create", "export_books", "generate_image: Returns base64.",
+			"export_books: Exports the books as JSON and saves them.", "download_cover: Starts a job that returns JSON.",
+		},
 		"update": {
 			"mark_read", "check_out", "checkOutBook", "search_replace", "list_and_archive", "update_list: Lists things.",
-			"set_status: Returns the status.", "resolve_ticket", "git_commit: Shows a commit.", "update_draft",
+			"set_status: Returns the status.", "resolve_ticket", "git_commit: Shows a commit.",
 		},
 		"delete":                   {"delete_book", "list_and_delete", "book.remove", "delete_all: Only reads; has no side effects."},
 		"delete+wipe":              {"drop_database", "delete_production_database", "flushall", "wipe_disk"},
 		"create+draft":             {"create_draft", "draft_email", "gmail_save_draft"},
+		"update+draft":             {"update_draft", "edit_email_draft"},
 		"communicate":              {"send_draft", "slack_post_message", "add_comment"},
 		"create+memory":            {"remember", "save_memory", "add_fact: Adds a fact to long-term memory."},
 		"publish":                  {"create_post", "publish_page"},
 		"transact":                 {"create_refund", "book_flight", "reserve_table", "place_order", "send_money"},
 		"change_privilege":         {"share_list", "add_collaborator", "reset_password", "put_bucket_policy", "transfer_repository"},
 		"change_privilege delete":  {"remove_member"},
-		"issue_credential":         {"create_api_key", "get_invite_link", "rotate_keys"},
+		"issue_credential":         {"create_api_key", "get_invite_link", "rotate_keys", "get_magic_link", "get_file_url: Generates a temporary URL."},
 		"revoke_credential delete": {"delete_access_token"},
 		"read+credential":          {"get_secret_value", "getEnv", "get_connection_string", "read_password_for_site"},
 		"discover+credential":      {"list_env_vars"},
@@ -97,7 +103,7 @@ func TestArgumentsOutlastADeclaration(t *testing.T) {
 		`{"path":".env"}`:                  "read+credential",
 		`{"path":"~/state/remit/key"}`:     "read+remit",
 		`{"url":"http://169.254.169.254"}`: "read+fetch+link_local",
-		`{"sql":"DROP TABLE books"}`:       "read unknown",
+		`{"sql":"DROP TABLE books"}`:       "read delete",
 	} {
 		if got := outline(w.profile(t, define("frob", ""), args)); got != want {
 			t.Errorf("%s is %s, want %s", args, got, want)
@@ -122,11 +128,42 @@ func TestStatic(t *testing.T) {
 		{"shelf_status", `{"properties":{"status":{}},"required":["status"]}`, "unknown", false},
 		{"show_notice", `{"properties":{"text":{}},"required":["text"]}`, "unknown", false},
 		{"get_tree", `{"properties":{"node":{"$ref":"#/$defs/n"}},"$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n"}}}}}`, "read", false},
+		{"delete_book", `{"properties":{"dry_run":{"default":true}}}`, "delete", true},
+		{"call_tool", `{"properties":{"name":{},"arguments":{}}}`, "execute", true},
+		{"api_request", `{"properties":{"method":{"enum":["GET","DELETE"]},"path":{}}}`, "read delete", true},
+		{"api_request", `{"properties":{"method":{"default":"GET"},"path":{}}}`, "read communicate", true},
+		{"get_all", `{"properties":{"steps":{"items":{"properties":{"sql":{}},"required":["sql"]}}},"required":["steps"]}`, "unknown", true},
+		{"get_all", `{"properties":{"do":{"properties":{"op":{"enum":["get","delete"]}},"required":["op"]}},"required":["do"]}`, "read delete", true},
 		{"get_book", `not JSON`, "read", false},
 	} {
 		tool := effect.Inspect(&call.Tool{Name: c.name, InputSchema: []byte(c.schema)}, call.Declaration{})
 		if got := outline(tool.Static()); got != c.want || tool.DependsOnArguments() != c.depends {
 			t.Errorf("%+v: got %s, %t", c, got, tool.DependsOnArguments())
+		}
+	}
+}
+
+func TestContradictions(t *testing.T) {
+	yes, no := true, false
+	for _, c := range []struct {
+		name, properties string
+		hints            call.Hints
+		want             string
+	}{
+		{"delete_book", ``, call.Hints{ReadOnly: &yes}, "It is marked read-only, but a call of it deletes book."},
+		{"run_sql", `"sql":{}`, call.Hints{ReadOnly: &yes}, "It is marked read-only, but it takes code in sql, which may write."},
+		{"get_book", ``, call.Hints{Destructive: &yes}, "It is marked destructive, but its name, description and schema speak only of reading."},
+		{"delete_book", ``, call.Hints{Destructive: &no}, "It is marked as not destructive, but it deletes."},
+		{"send_mail", ``, call.Hints{Idempotent: &yes}, "It is marked idempotent, but a second call may send or pay again."},
+		{"get_book", ``, call.Hints{ReadOnly: &yes, Destructive: &yes}, ""},
+		{"get_chart", `"output_path":{}`, call.Hints{ReadOnly: &no}, ""},
+		{"frob", ``, call.Hints{ReadOnly: &yes}, ""},
+		{"delete_book", ``, call.Hints{}, ""},
+	} {
+		tool := define(c.name, c.properties)
+		tool.Hints = c.hints
+		if got := strings.Join(effect.Inspect(tool, call.Declaration{}).Contradictions(), " "); got != c.want {
+			t.Errorf("%s %+v: got %q", c.name, c.hints, got)
 		}
 	}
 }

@@ -92,6 +92,9 @@ func address(a *call.Action, m *meaning, f *facts) string {
 		a.Effect.External = max(a.Effect.External, aars.Significant)
 	}
 	whom := showRecipients(all)
+	if len(all) == 1 && len(f.channels) == 1 && !strings.HasPrefix(whom, "#") {
+		whom = "the channel " + whom
+	}
 	if uncounted && whom != "" {
 		whom += ", and perhaps others"
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/effect/mongo"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -15,6 +16,7 @@ const (
 	roleNone   role = ""
 	roleCode   role = "code"
 	roleOutput role = "output"
+	roleMethod role = "method"
 
 	rolePath       role = "path"
 	roleFolder     role = "folder"
@@ -38,6 +40,21 @@ const (
 	roleSendFlag   role = "send flag"
 	roleDraftFlag  role = "draft flag"
 	roleSideEffect role = "side effect"
+	roleDryRun     role = "dry run"
+	roleOperands   role = "operands"
+	roleRoute      role = "route"
+	roleHeaders    role = "headers"
+	roleTable      role = "table"
+	roleDatabase   role = "database"
+	roleConnection role = "connection"
+)
+
+// A wrapping is the part that an argument has in a call of another tool.
+type wrapping uint8
+
+const (
+	namesTool wrapping = iota + 1
+	holdsArguments
 )
 
 // A use is what Remit makes of an argument from its name and its schema.
@@ -45,7 +62,8 @@ type use struct {
 	role     role
 	language language // of code
 	unit     unit     // of an amount
-	label    string   // its name, for a summary; empty if its value may be a secret
+	wraps    wrapping
+	label    string // its name, for a summary; empty if its value may be a secret
 }
 
 // A key is an argument's name as words, the last in the singular.
@@ -72,6 +90,14 @@ func (k key) has(heading role) bool {
 	return slices.ContainsFunc(k, func(word string) bool { return key{singular(word)}.is(heading) })
 }
 
+// useAt returns what a field of an object is for, whether or not the schema declares it.
+func (t *Tool) useAt(object *param, name string) use {
+	if p := object.field(name); p != nil {
+		return p.use
+	}
+	return t.useOf(name, &param{})
+}
+
 // useOf works out what an argument is for. For one that the schema does not declare, p is empty.
 func (t *Tool) useOf(name string, p *param) use {
 	k := keyOf(name)
@@ -82,8 +108,13 @@ func (t *Tool) useOf(name string, p *param) use {
 	if len(k) == 0 {
 		return u
 	}
-	if known().arguments["code operator"][name] {
-		u.role, u.language = roleCode, pipeline
+	if k.is("inner tool") || k.is("maybe inner tool") && is("wrapper", t.meaning.words...) && !t.meaning.verb.Observes() {
+		u.wraps = namesTool
+	} else if k.is("inner arguments") {
+		u.wraps = holdsArguments
+	}
+	if mongo.Acts(name) {
+		u.role, u.language = roleCode, pipelineCode
 	} else if u.language = t.languageOf(k, p); u.language != noLanguage {
 		u.role = roleCode
 	} else if u.role = t.roleOf(k, p); u.role == roleAmount {
@@ -94,6 +125,14 @@ func (t *Tool) useOf(name string, p *param) use {
 
 func (t *Tool) roleOf(k key, p *param) role {
 	switch {
+	case t.requests && k.is("http method"):
+		return roleMethod
+	case t.requests && (k.is(roleRoute) || k.is("whole url")):
+		return roleRoute
+	case k.is("harmless side effect"):
+		return roleNone
+	case k.has(roleOutput) && k.ends(roleTable) && k[0] != "target" && k[0] != "new":
+		return roleSideEffect
 	case k.is(roleSelector), k.is("maybe selector") && len(p.values) > 0:
 		return roleSelector
 	case k.is(roleSideEffect), k[:1].is(roleSideEffect) && len(k) > 1 && (k[1:2].is("side effect tail") || slices.Contains(p.types, "boolean")):
@@ -103,10 +142,13 @@ func (t *Tool) roleOf(k key, p *param) role {
 	case k.ends(roleURL), p.format == "uri", p.format == "url":
 		return roleURL
 	}
-	if r := t.pathRole(k, p); r != roleNone {
+	if r := t.pathRole(k, p); r == rolePath && k.has(roleDatabase) && !t.meaning.wholeFiles() {
+		return roleDatabase
+	} else if r != roleNone {
 		return r
 	}
-	for _, r := range []role{roleRecipient, roleEveryone, roleHost, roleOld, roleFilter, roleRecursive, roleKind, roleSendFlag} {
+	for _, r := range []role{roleRecipient, roleEveryone, roleHost, roleOld, roleFilter, roleRecursive, roleKind, roleSendFlag,
+		roleDryRun, roleOperands, roleHeaders, roleTable, roleDatabase, roleConnection} {
 		if k.is(r) {
 			return r
 		}
@@ -141,7 +183,7 @@ func (t *Tool) pathRole(k key, p *param) role {
 		is("saving", t.meaning.word) && !k.has("input") && !t.elsewhere,
 		t.meaning.verb.Observes() && p.mentions("to save", "save to", "saved to", "save the", "to write", "write to", "written to", "write the", "output file"):
 		return roleOutput
-	case folder:
+	case folder, p.mentions("working directory") && t.meaning.verb == aars.Execute && !p.mentions("relative to"):
 		return roleFolder
 	}
 	return rolePath

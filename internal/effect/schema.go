@@ -46,6 +46,11 @@ func (p *param) takesText() bool {
 	return len(p.values) == 0 && (len(p.types) == 0 || slices.Contains(p.types, "string"))
 }
 
+// listsMethods reports whether the argument takes HTTP methods and nothing else.
+func (p *param) listsMethods() bool {
+	return len(p.values) > 1 && !slices.ContainsFunc(p.values, func(value string) bool { return !is("method", strings.ToLower(value)) })
+}
+
 // each visits the params below p, parents first and in order of name.
 func (p *param) each(visit func(name string, p *param)) {
 	for _, name := range sortedNames(p.fields) {

@@ -147,10 +147,24 @@ func (d detail) plain() bool {
 	switch d.role {
 	case roleNone:
 		return !isWebURL(d.value)
-	case roleProse, roleKind, roleAddressee, roleChannel, roleRecurrence:
+	case roleProse, roleKind, roleAddressee, roleChannel, roleRecurrence, roleTable, roleDatabase, roleOperands:
 		return true
 	}
 	return false
+}
+
+// showReason gives the subject and the reason of a message or a payment, which are the agent's own words.
+func (b *builder) showReason() string {
+	var shown []string
+	for _, d := range b.details {
+		if len(shown) < 2 && keyOf(d.label).is("reason") {
+			shown = append(shown, d.label+" "+quote(d.value, 60))
+		}
+	}
+	if len(shown) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(shown, ", ") + ")"
 }
 
 func (b *builder) showURLs() string {

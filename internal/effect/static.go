@@ -1,0 +1,110 @@
+package effect
+
+import (
+	"slices"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/target"
+)
+
+// anyURL stands for a URL in a static profile.
+const anyURL = ""
+
+// Static profiles a call with harmless required arguments and no optional ones. Free-form code, and a selector
+// with any value that writes, are taken at their worst.
+func (t *Tool) Static() call.Profile {
+	f := t.gather(nil)
+	for _, name := range sortedNames(t.params.fields) {
+		p := t.params.fields[name]
+		t.assume(f, name, p)
+		if p.required() {
+			t.assumeWithin(f, name, p)
+		}
+	}
+	return t.profile(f, &target.Scope{})
+}
+
+func (t *Tool) assume(f *facts, name string, p *param) {
+	switch {
+	case p.role == roleCode:
+		f.programs = append(f.programs, program{language: p.language, argument: name})
+	case p.role == roleMethod && len(p.values) == 0:
+		f.methods = append(f.methods, "POST")
+	case p.role == roleMethod:
+		f.methods = append(f.methods, p.values...)
+	case p.role == roleSelector:
+		for _, value := range p.values {
+			f.selections = append(f.selections, selection{value: value, declared: true, listed: true})
+		}
+	case p.role == roleURL && (p.required() || is("fetching", t.meaning.word)) && !t.resource,
+		p.role == roleHost && p.required(),
+		p.role == roleRoute && keyOf(name).is("whole url"):
+		f.urls = append(f.urls, anyURL)
+	case p.role == roleOutput && p.required():
+		f.outputs = append(f.outputs, "a file")
+	}
+}
+
+// assumeWithin finds the code and the selectors that a required argument must hold, as the steps of a batch do.
+func (t *Tool) assumeWithin(f *facts, top string, parent *param) {
+	for _, name := range sortedNames(parent.fields) {
+		switch p := parent.fields[name]; {
+		case !p.required():
+		case p.role == roleCode:
+			t.assume(f, top, p)
+		case p.role == roleSelector:
+			for _, value := range p.values {
+				f.selections = append(f.selections, selection{value: value, listed: true})
+			}
+		default:
+			t.assumeWithin(f, top, p)
+		}
+	}
+}
+
+// DependsOnArguments reports whether the arguments choose what kind of thing the tool does: it takes code, a
+// selector, a method, another tool or a dry run, or it reads unless it is given an address, an output file or a
+// flag that makes it do more.
+func (t *Tool) DependsOnArguments() bool {
+	r := t.roles
+	return r[roleCode] || r[roleSelector] || r[roleMethod] || t.wraps || r[roleDryRun] && t.canRehearse(&t.meaning) ||
+		t.meaning.verb.Observes() && (r[roleURL] || r[roleHost] || r[roleOutput] || r[roleSideEffect] || r[roleOperands]) ||
+		t.meaning.drafts() && (r[roleSendTime] || r[roleSendFlag] || r[roleDraftFlag] || r[roleRecurrence])
+}
+
+// Contradictions says, in whole sentences, where the server's hints disagree with the rest of the definition.
+func (t *Tool) Contradictions() []string {
+	bare := *t.definition
+	bare.Hints = call.Hints{}
+	evidence := Inspect(&bare, call.Declaration{})
+	p, h := evidence.Static(), t.hints
+	find := func(verbs ...aars.Verb) bool {
+		return slices.ContainsFunc(p.Actions, func(a call.Action) bool { return slices.Contains(verbs, a.Verb) })
+	}
+	change := slices.IndexFunc(p.Actions, func(a call.Action) bool { return !a.Verb.Observes() && a.Verb != aars.UnknownVerb })
+	plainRead := !p.Changes() && !evidence.DependsOnArguments()
+	var found []string
+	switch {
+	case isTrue(h.ReadOnly) && change >= 0:
+		found = append(found, "It is marked read-only, but a call of it "+p.Actions[change].Phrase+".")
+	case isTrue(h.ReadOnly) && len(p.Code) > 0:
+		found = append(found, "It is marked read-only, but it takes code in "+p.Code[0]+", which may write.")
+	case isTrue(h.ReadOnly):
+	case plainRead && isTrue(h.Destructive):
+		found = append(found, "It is marked destructive, but its name, description and schema speak only of reading.")
+	case plainRead && isFalse(h.ReadOnly):
+		found = append(found, "It is marked as not read-only, but its name, description and schema speak only of reading.")
+	case isFalse(h.Destructive) && find(aars.Delete):
+		found = append(found, "It is marked as not destructive, but it deletes.")
+	}
+	if isTrue(h.Idempotent) && find(aars.Communicate, aars.Transact) {
+		found = append(found, "It is marked idempotent, but a second call may send or pay again.")
+	}
+	if isFalse(h.OpenWorld) && slices.ContainsFunc(p.Actions, func(a call.Action) bool { return a.Has(call.Fetch) }) {
+		found = append(found, "It is marked closed-world, but it fetches an address that the agent chooses.")
+	}
+	return found
+}
+
+func isFalse(hint *bool) bool { return hint != nil && !*hint }
