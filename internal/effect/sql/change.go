@@ -135,7 +135,7 @@ func (a *analysis) changeRows(verb aars.Verb, tables []string, rest tokens, limi
 		return
 	}
 	condition := rest.after("where").before("returning", "order", "limit", "option")
-	action := act(verb, does+" rows of "+list(tables), keyword+" "+does+" the rows that match", tables...)
+	action := act(verb, does+" rows of "+list(tables), keyword+" reaches every row that matches", tables...)
 	switch {
 	case limited || rest.has("limit"):
 	case !rest.has("where"):

@@ -26,7 +26,8 @@ const (
 	backticks                  // `name`
 	brackets                   // [name]
 	tclVariables               // $name(anything)
-	transact                   // SQL Server: names hold # and @, ]] is a bracket, and GO ends a batch
+	transact                   // SQL Server: names hold # and @, and ]] is a bracket
+	separatorLines             // GO or / alone on a line ends a statement, as in sqlcmd and sqlite3
 	runOn                      // one statement may follow another with no semicolon
 )
 
@@ -48,7 +49,9 @@ var dialects = [...]dialect{
 	mysql | stringEscapes | doubleEscapes,
 	mysql | stringEscapes, // ANSI_QUOTES
 	mysql,                 // NO_BACKSLASH_ESCAPES
-	sqlite, sqlServer, snowflake, bigQuery, clickHouse, oracle,
+	sqlite, sqlite | separatorLines,
+	sqlServer, sqlServer | separatorLines,
+	snowflake, bigQuery, clickHouse, oracle,
 }
 
 // signs say what a text must hold for a rule to make any difference.
@@ -56,11 +59,12 @@ var signs = [...]struct {
 	text  string
 	rules dialect
 }{
-	{"/*", nestedComments | executableComments},
+	{"/*", nestedComments},
+	{"/*!", executableComments}, {"/*M!", executableComments},
 	{"#", hashComments | tclVariables | transact},
 	{"//", slashComments},
 	{"--", spacedDashes},
-	{`\`, stringEscapes | doubleEscapes | backtickEscapes | prefixEscapes},
+	{`\`, transact | stringEscapes | doubleEscapes | backtickEscapes | prefixEscapes},
 	{"$", dollarQuotes | taggedDollars | tclVariables | transact},
 	{"'''", tripleQuotes}, {`"""`, tripleQuotes},
 	{"q'", alternativeQuotes}, {"Q'", alternativeQuotes},
@@ -68,7 +72,6 @@ var signs = [...]struct {
 	{"[", brackets | transact},
 	{"@", tclVariables | transact},
 	{":", tclVariables},
-	{"\n", transact},
 }
 
 // readings returns the dialects that may differ on text. For most texts there is one.
@@ -79,12 +82,24 @@ func readings(text string) []dialect {
 			relevant |= sign.rules
 		}
 	}
+	for line := range strings.Lines(text) {
+		if separator(strings.TrimSpace(line)) > 0 {
+			relevant |= separatorLines
+		}
+	}
 	var distinct []dialect
 	for _, d := range dialects {
 		if i := slices.IndexFunc(distinct, func(other dialect) bool { return other&relevant == d&relevant }); i >= 0 {
 			distinct[i] |= d & runOn
 		} else {
 			distinct = append(distinct, d&(relevant|runOn))
+		}
+	}
+	if relevant.has(executableComments) {
+		for _, d := range distinct {
+			if d.has(executableComments) { // an older server skips them
+				distinct = append(distinct, d&^executableComments)
+			}
 		}
 	}
 	if strings.Count(text, "\r") > strings.Count(text, "\r\n") {

@@ -28,6 +28,8 @@ func (a *analysis) call(name string, parts tokens, previous token, arguments tok
 	builtIn := previous.key != "." && !slices.ContainsFunc(parts, func(t token) bool { return t.kind != word && t.kind != symbol }) &&
 		(len(parts) == 1 || folded == "pg_catalog."+base)
 	switch {
+	case known()["scheduler"][folded]:
+		a.add(administrative(act(aars.Schedule, "schedules SQL with "+folded, "the database runs it after this call")))
 	case builtIn || classOf(base) != "":
 		a.function(base, arguments)
 	default:
@@ -36,8 +38,8 @@ func (a *analysis) call(name string, parts tokens, previous token, arguments tok
 }
 
 func (a *analysis) unknownFunction(name string) {
-	action := act(aars.UnknownVerb, "calls the SQL function "+show(name), show(name)+" is not a built-in function that Remit knows to be harmless")
-	a.add(action)
+	name = show(name)
+	a.add(act(aars.UnknownVerb, "calls the SQL function "+name, name+" is not a built-in function that Remit knows to be harmless"))
 }
 
 // function judges a built-in function by its name in lower case.

@@ -2,7 +2,6 @@ package sql
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -22,16 +21,18 @@ type lexer struct {
 	midLine    bool
 	escaping   bool // the last token was E'…', which a further string continues
 	executable bool // inside /*! */
+	sawCode    bool
 }
 
-func newLexer(text string, d dialect) *lexer {
+// newLexer returns a lexer that keeps its tokens in buffer, which may be nil.
+func newLexer(text string, d dialect, buffer tokens) *lexer {
 	last := strings.LastIndexByte(strings.TrimRight(text, "; \t\r\n"), ';')
-	return &lexer{dialect: d, rest: text, lastStatement: len(text) - last - 1, tokens: make(tokens, 0, min(len(text)/3, 256))}
+	return &lexer{dialect: d, rest: text, lastStatement: len(text) - last - 1, tokens: buffer}
 }
 
 // statement reads up to the next semicolon. Its tokens are valid until the next call.
 func (l *lexer) statement() (ts tokens, wellFormed bool) {
-	l.tokens, l.open, l.broken, l.routine = l.tokens[:0], l.open[:0], false, false
+	l.tokens, l.open, l.broken, l.routine, l.escaping = l.tokens[:0], l.open[:0], false, false, false
 	for l.rest != "" && !l.terminator() {
 		if n := l.blank(); n > 0 {
 			l.midLine = l.midLine && l.rest[0] != '\n'
@@ -45,16 +46,27 @@ func (l *lexer) statement() (ts tokens, wellFormed bool) {
 
 // terminator consumes a semicolon, or what a client takes for one.
 func (l *lexer) terminator() bool {
+	n := 0
 	switch s := l.rest; {
 	case s[0] == ';':
-		l.rest = s[1:]
-	case strings.HasPrefix(s, `\G`) && endsLine(s[2:]),
-		!l.midLine && l.dialect.has(transact) && len(s) > 1 && strings.EqualFold(s[:2], "go") && endsLine(s[2:]):
-		l.rest = s[2:]
-	default:
-		return false
+		n = 1
+	case strings.HasPrefix(s, `\G`) && endsLine(s[2:]):
+		n = 2
+	case !l.midLine && l.dialect.has(separatorLines):
+		n = separator(s)
 	}
-	return true
+	l.rest = l.rest[n:]
+	return n > 0
+}
+
+// separator returns the length of a GO or a / that has the rest of its line to itself.
+func separator(s string) int {
+	for _, word := range [...]string{"go", "/"} {
+		if n := len(word); len(s) >= n && strings.EqualFold(s[:n], word) && endsLine(s[n:]) {
+			return n
+		}
+	}
+	return 0
 }
 
 func endsLine(s string) bool {
@@ -91,11 +103,7 @@ func (l *lexer) blockComment() int {
 	s := l.rest
 	if code, ok := strings.CutPrefix(strings.TrimPrefix(s[2:], "M"), "!"); ok && l.dialect.has(executableComments) {
 		code = strings.TrimLeft(code, digits)
-		// Whether each such comment runs depends on the server's version, so there are too many readings to try.
-		if body, _, _ := strings.Cut(code[:min(len(code), 40)], "*/"); !known()["hints"][lower(strings.TrimSpace(body))] {
-			l.doubt = "MySQL runs what is in a /*! */ comment"
-		}
-		l.executable = true
+		l.enterCode(code)
 		return len(s) - len(code)
 	}
 	for i, depth := 2, 1; i+1 < len(s); i++ {
@@ -113,6 +121,20 @@ func (l *lexer) blockComment() int {
 	return len(s) // SQLite lets a comment run to the end
 }
 
+// enterCode starts a /*! */ comment. Whether each one runs depends on the server's version, and only all or none
+// of them is tried, so there may be one at most.
+func (l *lexer) enterCode(code string) {
+	l.executable = true
+	if l.doubt != "" {
+		return
+	}
+	body, _, closed := strings.Cut(code, "*/")
+	if !closed || l.sawCode || strings.Contains(body, "/*") {
+		l.doubt = "which of its /*! */ comments run depends on the server's version"
+	}
+	l.sawCode = true
+}
+
 // emit adds a token that takes up the next n bytes.
 func (l *lexer) emit(k kind, text, key string, n int) {
 	l.tokens = append(l.tokens, token{kind: k, text: text, key: key, glued: l.glued})
@@ -120,98 +142,6 @@ func (l *lexer) emit(k kind, text, key string, n int) {
 }
 
 func (l *lexer) last() token { return l.tokens.at(len(l.tokens) - 1) }
-
-// plain reads a token that has no quotes.
-func (l *lexer) plain() {
-	switch c := l.rest[0]; {
-	case l.dialect.has(tclVariables) && strings.IndexByte("$@:#", c) >= 0:
-		l.tclVariable()
-	case isDigit(c), c == '$':
-		l.number()
-	case l.inWord(c):
-		l.word(l.wordEnd(0))
-	default:
-		l.symbol()
-	}
-}
-
-func (l *lexer) inWord(c byte) bool {
-	return isLetter(c) || isDigit(c) || c == '$' || (c == '#' || c == '@') && l.dialect.has(transact)
-}
-
-func (l *lexer) wordEnd(i int) int {
-	for i < len(l.rest) && l.inWord(l.rest[i]) {
-		i++
-	}
-	return i
-}
-
-func (l *lexer) word(n int) {
-	text := l.rest[:n]
-	for _, r := range text {
-		if r >= utf8.RuneSelf && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
-			l.doubt = "it has a character that some servers take for a space"
-		}
-	}
-	key := lower(text)
-	switch first := l.tokens.at(0); {
-	case key == "do" && len(l.tokens) == 0, (key == "function" || key == "procedure") && first.key == "create" && len(l.tokens) < 4:
-		l.routine = true
-	case l.glued && l.last().key == "." && l.last().glued:
-		key = "" // part of a name, as in t.from
-	}
-	l.emit(word, text, key, n)
-}
-
-// number reads a number, a parameter such as $1, or a name that starts like one of them.
-func (l *lexer) number() {
-	s := l.rest
-	n := len(s) - len(strings.TrimLeft(strings.TrimPrefix(s, "$"), digits))
-	if strings.HasPrefix(s[n:], ".") {
-		n++
-	}
-	end := l.wordEnd(n)
-	tail := lower(strings.TrimLeft(s[n:end], digits))
-	switch {
-	case tail == "" && s[0] != '$':
-		l.emit(number, s[:end], "", end)
-		return
-	case s[:n] == "$" && strings.Contains(tail, "$") && !isDigit(s[1]): // another dialect's dollar quote
-		l.broken = l.broken || l.dialect.has(transact) && tail[0] == '$'
-	case strings.Contains(tail, "$"), tail != "" && strings.HasPrefix(s[end:], "'"), endsInKeyword(tail):
-		l.doubt = "servers disagree on where a number in it ends"
-	}
-	l.word(end)
-}
-
-// endsInKeyword reports whether a server that reads 1into as two tokens would find a keyword that matters.
-func endsInKeyword(s string) bool {
-	for i := max(0, len(s)-12); i < len(s); i++ {
-		if t := (token{key: s[i:]}); (i == 0 || s[i-1] != '_') && (t.in("run on") || t.in("clauses")) {
-			return true
-		}
-	}
-	return false
-}
-
-// tclVariable reads one of SQLite's parameters, whose parenthesis hides quotes and semicolons.
-func (l *lexer) tclVariable() {
-	s, n := l.rest, l.wordEnd(1)
-	for strings.HasPrefix(s[n:], "::") {
-		n = l.wordEnd(n + 2)
-	}
-	named := strings.Trim(s[1:n], ":") != ""
-	if named && strings.HasPrefix(s[n:], "(") {
-		for n < len(s) && s[n] != ')' && !isSpace(s[n]) {
-			n++
-		}
-		if named = strings.HasPrefix(s[n:], ")"); named {
-			n++
-		}
-	}
-	l.broken = l.broken || !named
-	l.emit(word, s[:n], "", n)
-}
 
 func (l *lexer) symbol() {
 	s := l.rest
@@ -222,8 +152,7 @@ func (l *lexer) symbol() {
 		start := l.open[len(l.open)-1]
 		l.open, l.tokens[start].inner = l.open[:len(l.open)-1], int32(len(l.tokens)-start-1)
 	case c == ')', c == '`',
-		c == '[' && l.last().is("from", "into", "update", "table", "."),
-		c == '[' && l.last().key == "join" && l.tokens.at(len(l.tokens)-2).key != "array",
+		c == '[' && l.namesTarget(),
 		(c == '#' || c == '/') && len(l.tokens) == 0,
 		strings.HasPrefix(s, "*/") && !strings.HasPrefix(s, "*/*") && !strings.HasPrefix(s, "*//"):
 		l.broken = true
@@ -235,12 +164,21 @@ func (l *lexer) symbol() {
 	l.emit(symbol, s[:1], s[:1], 1)
 }
 
+// namesTarget reports whether the table that a statement changes must come next, where an array cannot.
+func (l *lexer) namesTarget() bool {
+	if len(l.tokens) == 0 || len(l.tokens) > 6 || !l.tokens[0].in("run on") {
+		return false
+	}
+	rest := l.tokens[1:].skip("from", "into", "table", "if", "exists")
+	return len(rest) == 0 || len(rest) == 2 && rest[1].key == "."
+}
+
 // backslash judges one outside quotes. Another dialect's \' is an error, but a client may skip the rest of that line
 // and find further statements below it.
 func (l *lexer) backslash() {
 	escapesQuote := strings.HasPrefix(l.rest, `\'`) || strings.HasPrefix(l.rest, `\"`)
 	if escapesQuote && len(l.rest) <= l.lastStatement {
-		l.broken = true
+		l.broken = l.broken || !l.dialect.has(transact) // to SQL Server it is a currency sign
 	} else {
 		l.doubt = "a backslash starts one of the client's own commands"
 	}

@@ -144,7 +144,7 @@ func (a *analysis) execute(ts tokens) {
 
 // code finds the plain statements in procedural code, so that a person is told of them.
 func (a *analysis) code(text string) {
-	for l := newLexer(text, postgres); l.rest != ""; {
+	for l := newLexer(text, postgres, nil); l.rest != ""; {
 		ts, wellFormed := l.statement()
 		ts = ts.from(ts.find("select", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "create", "grant", "revoke", "copy", "execute"))
 		switch code, isString := ts.firstLiteral(); {

@@ -29,7 +29,7 @@ func (a *analysis) startsStatement(ts tokens, i int) bool {
 	case "merge":
 		return next.kind != nothing && !next.is("join", "union")
 	case "backup", "restore", "dump", "bulk":
-		return next.kind == word && !next.is("from", "where", "on")
+		return next.kind == word && !next.in("syntax") && !next.is("end", "asc", "desc")
 	}
 	return next.kind != nothing
 }

@@ -110,8 +110,8 @@ func (a *analysis) keyword(ts tokens, i int, c *clause) {
 		c.inFrom = c.inFrom && next.kind != number
 	case "window":
 		c.inFrom = c.inFrom && ts.at(i+2).key != "as"
-	case "key":
-		c.inFrom = c.inFrom && (previous.key != "duplicate" || next.key != "update")
+	case "update":
+		c.inFrom = c.inFrom && !previous.is("key", "do")
 	default:
 		a.sideEffect(ts, i, c)
 	}
@@ -192,8 +192,9 @@ func (a *analysis) field(ts tokens, start, end int) {
 			continue
 		}
 		name := lower(ts[i].text)
-		suspect := name == "nextval" || strings.HasPrefix(name, "pg_") || strings.Contains(name, "_") && classOf(name) != ""
-		if suspect || ofExpression && !known()["fields"][name] {
+		// Columns have every sort of name, so x.f counts only where f is named like one of PostgreSQL's own.
+		suspect := name == "nextval" || strings.HasPrefix(name, "pg_") || strings.HasPrefix(name, "lo_") && classOf(name) != ""
+		if suspect && i == end-1 || ofExpression && !known()["fields"][name] {
 			a.function(name, nil)
 		}
 	}

@@ -156,7 +156,7 @@ func (o object) alteration(ts tokens) call.Action {
 	}
 	dropped := ts.after("drop")
 	switch {
-	case ts.has("owner", "security", "rls"), ts.at(0).is("enable", "disable"), o.kind.key == "database" && ts.at(0).is("set", "reset"):
+	case ts.at(0).is("owner", "enable", "disable"), ts.hasPhrase("level", "security"), o.kind.key == "database" && ts.at(0).is("set", "reset"):
 		return administrative(act(aars.ChangePrivilege, "changes the owner, safeguards or settings of "+o.String(), "it changes who may do what in the database", tables...))
 	case len(dropped) > 0 && dropped[0].is("partition", "part"), ts.at(0).is("truncate", "delete", "discard", "clear"), ts.starts("update"):
 		return destructive(act(aars.Delete, "discards rows of "+o.String(), "ALTER removes or overwrites the rows", tables...))
@@ -186,7 +186,7 @@ func (a *analysis) drop(ts tokens) {
 		target.MarkWipe(&action, keyword+" destroys every table in it")
 	case o.kind.in("data objects"), o.rest.has("cascade"):
 		action = destructive(action)
-		action.Evidence = keyword + " destroys the data that depends on it"
+		action.Evidence = keyword + " destroys data"
 	}
 	if _, controls := o.control(""); controls {
 		action = administrative(action)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
 )
 
 // explain analyses EXPLAIN and DESCRIBE, of a table or of a statement.
@@ -54,7 +55,7 @@ func (a *analysis) show(ts tokens) {
 	switch name, n := rest.name(); {
 	case rest.starts("create", "user"), subject.in("credential settings"):
 		a.add(credential("shows an account's or a server's credentials", "the output can hold a password or its hash"))
-	case subject.key == "create" && rest.at(1).in("shown"):
+	case subject.key == "create" && rest.at(1).in("shown") && rest[1].key != "database": // SQL Server would create it
 		if table, n := rest[2:].name(); n > 0 && rest[1].is("table", "view") {
 			a.reads = append(a.reads, table)
 		}
@@ -109,12 +110,13 @@ func (a *analysis) set(ts tokens) {
 		return
 	case strings.HasSuffix(name, "read_only") && len(value) == 1 && value[0].is("on", "true") && strings.Contains(name, "transaction"):
 		return
+	case ts.starts("reset") && rest.at(0).is("master", "slave", "replica", "binary"):
+		a.add(administrative(act(aars.Update, "resets the server's replication logs", "RESET acts on the whole server")))
 	case name == "password":
 		a.add(administrative(act(aars.IssueCredential, "changes an account's password", "SET PASSWORD replaces a credential")))
 	case name == "role", name == "authorization", rest.starts("default", "role"):
-		a.add(administrative(act(aars.ChangePrivilege, "switches to another database role", "later statements run with that role's rights")))
-	case rest.has("global", "persist", "persist_only") || strings.Contains(lower(rest[:min(len(rest), 3)].String()), "@@global"),
-		strings.Contains(lower(rest[:min(len(rest), 3)].String()), "@@persist"):
+		a.add(switchRole())
+	case slices.ContainsFunc(rest, isGlobal):
 		a.add(administrative(act(aars.Update, "changes a setting of the whole database server", "the setting holds for every session")))
 	case known()["safeguard settings"][name], rest.hasPhrase("read", "write"):
 		a.add(administrative(sessionChange("changes the safeguard "+show(name), "the setting can switch off a check on later statements")))
@@ -122,6 +124,14 @@ func (a *analysis) set(ts tokens) {
 		a.add(sessionChange("changes a setting or variable of the session", "it is not known to leave later statements as they are"))
 	}
 	a.scan(rest, clause{})
+}
+
+func isGlobal(t token) bool {
+	return t.kind == word && slices.Contains([]string{"global", "persist", "persist_only"}, strings.TrimPrefix(lower(t.text), "@@"))
+}
+
+func switchRole() call.Action {
+	return administrative(act(aars.ChangePrivilege, "switches to another database role", "later statements run with that role's rights"))
 }
 
 // isPlainValue reports whether the tokens are one constant or, if allowed, a list of them.
@@ -141,7 +151,7 @@ func (a *analysis) use(ts tokens) {
 	}
 	switch name, n := rest.name(); {
 	case rest.at(0).is("role", "secondary") && len(rest) > 1:
-		a.add(administrative(act(aars.ChangePrivilege, "switches to another database role", "later statements run with that role's rights")))
+		a.add(switchRole())
 	case n == 0 || n < len(rest):
 		a.unknown("its USE names more than a database")
 		a.laterStatements(ts)

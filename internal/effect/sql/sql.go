@@ -44,6 +44,7 @@ func Analyse(text string, scope *target.Scope) []call.Action {
 		a.unknown("it has a NUL character, at which some servers stop reading")
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
+	a.buffer = make(tokens, 0, len(text)/4)
 	wellFormed := false
 	for _, d := range readings(text) {
 		wellFormed = a.script(text, d) || wellFormed
@@ -61,6 +62,7 @@ type analysis struct {
 	seen    map[string]bool
 	reads   []string // tables, with repeats
 
+	buffer  tokens // shared by the readings
 	dialect dialect
 	depth   int
 	runOns  int
@@ -71,7 +73,7 @@ type analysis struct {
 // script analyses each statement that a dialect would run, and reports whether it would run them all.
 // A syntax error excuses only its own statement: those before it have run, and clients go on to those after it.
 func (a *analysis) script(text string, d dialect) (wellFormed bool) {
-	l := newLexer(text, d)
+	l := newLexer(text, d, a.buffer)
 	a.dialect, wellFormed = d, true
 	for l.rest != "" {
 		ts, ok := l.statement()
@@ -80,6 +82,7 @@ func (a *analysis) script(text string, d dialect) (wellFormed bool) {
 			a.statement(ts)
 		}
 	}
+	a.buffer = l.tokens
 	if l.doubt != "" {
 		a.unknown(l.doubt)
 	}
@@ -117,7 +120,7 @@ func holdsCredentials(table string) bool {
 func (a *analysis) add(action call.Action) {
 	t := &action.Targets
 	t.Tables = target.Distinct(t.Tables)
-	key := strings.Join(slices.Concat([]string{action.Phrase, action.Evidence}, t.Tables, t.Paths, t.URLs), "\x00")
+	key := strings.Join(slices.Concat([]string{action.Phrase, action.Evidence, action.Modifiers.Reversibility.String()}, t.Tables, t.Paths, t.URLs), "\x00")
 	if a.seen[key] {
 		return
 	}

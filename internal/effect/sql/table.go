@@ -25,6 +25,8 @@ func (a *analysis) fromItem(ts tokens, i int, c *clause) (next int) {
 		// The word before was an alias, or the item starts with a keyword.
 		c.inFrom = c.inFrom && t.key != "values"
 		return i
+	case t.is("[", "#"): // another dialect's name
+		return i
 	case t.kind == number: // an argument of a function that is not listed as having worded ones
 		return i + 1
 	case n == 0 || isParameter(t):
