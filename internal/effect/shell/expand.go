@@ -13,6 +13,7 @@ type expander struct {
 	state       *state
 	input       stream
 	probing     bool   // values are only tested, so a secret among them is not shown
+	ranCommand  bool   // a substitution may have taken some of the input
 	substituted stream // what the last process substitution prints
 }
 
@@ -92,6 +93,7 @@ func (f *fieldBuilder) unquoted(parts []syntax.WordPart) {
 			f.started = f.started || len(part.Parts) == 0
 			f.quoted(part.Parts, "$`\\\"")
 		case *syntax.ProcSubst:
+			f.ranCommand = true
 			f.substituted = f.subshell(part.Stmts, f.state, stream{present: true})
 			f.put(literal(pipeName), true)
 		default:
@@ -145,6 +147,7 @@ func (f *fieldBuilder) substitute(part syntax.WordPart, quoted bool) (values []w
 	case *syntax.ParamExp:
 		return f.parameter(part, source, quoted)
 	case *syntax.CmdSubst:
+		f.ranCommand = true
 		return []word{f.subshell(part.Stmts, f.state, f.input).asWord(source)}, true
 	case *syntax.ArithmExp:
 		f.arithmetic(part.X)

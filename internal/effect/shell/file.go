@@ -117,7 +117,7 @@ func (c *command) touchFiles() {
 	for _, place := range c.few(c.placesOf("append")) {
 		c.add(s.Append(place, target.UnknownSize))
 	}
-	c.transfer()
+	c.copyAndMove()
 	c.places = c.placesOf("path")
 }
 
@@ -145,7 +145,7 @@ func (c *command) deletion(all target.Place) call.Action {
 	return a
 }
 
-func (c *command) transfer() {
+func (c *command) copyAndMove() {
 	copied, moved, destinations := c.few(c.placesOf("copy")), c.few(c.placesOf("move")), c.placesOf("destination")
 	if len(destinations) != 1 {
 		if len(copied)+len(moved) > 0 {

@@ -9,6 +9,7 @@ import (
 // list follows statements one after another.
 func (a *analysis) list(statements []*syntax.Stmt, from worlds, input stream) outcome {
 	result := either(from...)
+	input.known = input.known && len(statements) == 1
 	for _, statement := range statements {
 		from = result.all().or(from)
 		result = a.each(statement, from, input)
@@ -58,6 +59,9 @@ func (a *analysis) statement(statement *syntax.Stmt, s *state, input stream) out
 
 func (a *analysis) construct(node syntax.Command, e *expander, input stream) outcome {
 	s := e.state
+	if _, simple := node.(*syntax.CallExpr); !simple {
+		input.known, input.piped = false, false // one command may take part of it before another reads the rest
+	}
 	switch node := node.(type) {
 	case nil:
 	case *syntax.CallExpr:
@@ -133,7 +137,7 @@ func (a *analysis) pipeline(node *syntax.BinaryCmd, s *state, input stream) outc
 		if link.Op == syntax.PipeAll {
 			piped = stream{}
 		}
-		piped.present = true
+		piped.present, piped.piped = true, true
 		result = a.statement(link.Y, s, piped)
 	}
 	// Some shells run the last command themselves, and some in a subshell.

@@ -24,6 +24,7 @@ func (a *analysis) call(node *syntax.CallExpr, e *expander, input stream) outcom
 		return either(e.state)
 	}
 	result := either(e.state)
+	input.known = input.known && !e.ranCommand
 	if f := e.state.function(words[0].text); f != nil && !words[0].open {
 		result = a.invoke(f, e.state, words[1:], input)
 	} else if c := a.run(e.state, words, input); c.outcome != nil {

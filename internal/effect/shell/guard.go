@@ -155,7 +155,7 @@ func readRemitFlags(c *command) {
 	for i := 1; i < len(c.operands); i++ {
 		switch w := c.operands[i]; {
 		case w.text == "--" && c.operands[0].text == "matrix" && i+1 < len(c.operands):
-			c.uses = append(c.uses, use{"command", c.operands[i+1], c.operands[i+1:]})
+			c.nest(c.operands[i+1:])
 			return
 		case w.text == "--shell" || w.text == "--sql":
 			i++

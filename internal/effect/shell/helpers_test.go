@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +21,26 @@ func (disk) Lstat(name string) (fs.FileInfo, error)     { return os.Lstat(name) 
 func (disk) ReadLink(name string) (string, error)       { return os.Readlink(name) }
 func (disk) ReadDir(name string) ([]fs.DirEntry, error) { return os.ReadDir(name) }
 func (disk) Open(name string) (fs.File, error)          { return os.Open(name) }
+
+// fenced is the disk with no folder to list and no file to open outside root, so that no test walks the machine.
+type fenced struct {
+	disk
+	root string
+}
+
+func (f fenced) ReadDir(name string) ([]fs.DirEntry, error) {
+	if !strings.HasPrefix(path.Clean(name), f.root) {
+		return nil, fs.ErrPermission
+	}
+	return f.disk.ReadDir(name)
+}
+
+func (f fenced) Open(name string) (fs.File, error) {
+	if !strings.HasPrefix(path.Clean(name), f.root) {
+		return nil, fs.ErrPermission
+	}
+	return f.disk.Open(name)
+}
 
 // A home is a home folder that holds the project "proj" and Remit's own folder.
 type home string
@@ -53,7 +74,7 @@ func newHome(t testing.TB, files ...string) home {
 func (h home) scope() *target.Scope {
 	dir := string(h)
 	return &target.Scope{
-		Env:  target.Env{FS: disk{}, Home: dir, Own: []string{dir + "/.remit"}},
+		Env:  target.Env{FS: fenced{root: dir}, Home: dir, Own: []string{dir + "/.remit"}},
 		Dirs: []string{dir + "/proj"}, Workspace: dir + "/proj",
 	}
 }
@@ -116,7 +137,9 @@ func classes(actions []call.Action) (shown []string) {
 		}
 	}
 	quiet := all(func(a call.Action) bool { return a.Verb.Observes() }) &&
-		!slices.ContainsFunc(shown, func(class string) bool { return slices.Contains([]string{"fetch", "secret", "remit", "privileged"}, class) })
+		!slices.ContainsFunc(shown, func(class string) bool {
+			return slices.Contains([]string{"fetch", "secret", "remit", "privileged"}, class)
+		})
 	show("read", quiet)
 	show("asks", !quiet)
 	return shown

@@ -18,6 +18,13 @@ func (c *command) level() *spec { return c.levels[len(c.levels)-1] }
 func (c *command) match(root *entry, args []word) {
 	candidates := []*entry{root}
 	c.enter(root)
+	if c.style&bundled != 0 && len(args) > 0 && !args[0].isFlag() && !args[0].open {
+		letters := args[0].text
+		args = args[1:]
+		for _, letter := range letters {
+			args = c.matchFlag(literal("-"+string(letter)), args)
+		}
+	}
 	flagsEnded := false
 	for len(args) > 0 {
 		w := args[0]

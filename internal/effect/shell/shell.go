@@ -6,9 +6,7 @@
 package shell
 
 import (
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -102,33 +100,6 @@ func (a *analysis) script(text string, s *state, input stream) outcome {
 	}
 	// A shell runs what comes before a mistake.
 	return a.list(statements, worlds{s}, input)
-}
-
-func parse(text string) (statements []*syntax.Stmt, err error) {
-	for statement, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
-		if err != nil {
-			return statements, err
-		}
-		statements = append(statements, statement)
-	}
-	// The parser passes over these characters, where a shell takes them as part of a word.
-	if returns := strings.Count(text, "\r"); strings.Contains(text, "\x00") || returns > 0 &&
-		(returns != strings.Count(text, "\r\n") || strings.Contains(text, "\\\r") ||
-			strings.Contains(text, "<<") && returns != strings.Count(text, "\n")) {
-		err = errors.New("it holds a NUL or a carriage return that shells read in different ways")
-	}
-	return statements, err
-}
-
-// A shallowReader stops the parser, which has no limit of its own, from recursing until the stack overflows.
-type shallowReader struct{ text *strings.Reader }
-
-func (r shallowReader) Read(p []byte) (int, error) {
-	var frame [1]uintptr
-	if started := r.text.Len() < int(r.text.Size()); started && r.text.Len() > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
-		return 0, errors.New(overLimit(maxNesting, "levels of nesting"))
-	}
-	return r.text.Read(p)
 }
 
 func overLimit(limit int, what string) string {

@@ -31,6 +31,7 @@ const (
 	ordered
 	raw
 	inert
+	bundled
 )
 
 // A rule is a directive and the conditions under which it applies.
@@ -109,7 +110,7 @@ func (s *spec) include(name string) error {
 }
 
 func (s *spec) parseStyle(name string) error {
-	i := slices.Index([]string{"single-dash", "ordered", "raw", "inert"}, name)
+	i := slices.Index([]string{"single-dash", "ordered", "raw", "inert", "bundled"}, name)
 	if i < 0 {
 		return fmt.Errorf("there is no style %s", name)
 	}

@@ -87,6 +87,7 @@ func join(words []word) word {
 // A stream is what is known of a command's input or output.
 type stream struct {
 	present bool // something is piped or redirected
+	piped   bool // straight from another command
 	known   bool
 	text    string // if it is not known, what can be seen of it
 	shape   shape

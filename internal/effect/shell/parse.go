@@ -1,0 +1,67 @@
+package shell
+
+import (
+	"errors"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// parse returns the statements of some text, as far as its first mistake.
+func parse(text string) (statements []*syntax.Stmt, err error) {
+	for statement, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
+		if err != nil {
+			return statements, err
+		}
+		statements = append(statements, statement)
+	}
+	return statements, ambiguity(text)
+}
+
+// ambiguity finds text that the parser reads in one way and a shell in another.
+func ambiguity(text string) error {
+	returns := strings.Count(text, "\r")
+	mixed := returns != strings.Count(text, "\n") && strings.Contains(text, "<<")
+	if returns > 0 && (returns != strings.Count(text, "\r\n") || strings.Contains(text, "\\\r") || mixed) {
+		return errors.New("it holds a carriage return, which a shell takes as part of a word")
+	}
+	if strings.Contains(text, "\x00") {
+		return errors.New("it holds a NUL")
+	}
+	previous := ""
+	for line := range strings.Lines(text) {
+		start, continued := strings.CutSuffix(line, "\\\n")
+		if continued && mayHoldComment(start) {
+			return errors.New("a line that ends in a backslash may be a comment, which a shell does not continue")
+		}
+		if previous != "" && strings.IndexByte(" \t\n", line[0]) < 0 && !strings.ContainsAny(previous[len(previous)-1:], " \t") {
+			return errors.New("a backslash continues a line in the middle of a word")
+		}
+		if previous = ""; continued {
+			previous = "\n" + start
+		}
+	}
+	return nil
+}
+
+func mayHoldComment(line string) bool {
+	for i := range len(line) {
+		if line[i] == '#' && (i == 0 || strings.IndexByte(" \t;&|()`", line[i-1]) >= 0) {
+			return true
+		}
+	}
+	return false
+}
+
+// A shallowReader stops the parser, which has no limit of its own, from recursing until the stack overflows.
+type shallowReader struct{ text *strings.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if started := r.text.Len() < int(r.text.Size()); started && r.text.Len() > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errors.New(overLimit(maxNesting, "levels of nesting"))
+	}
+	return r.text.Read(p)
+}
+

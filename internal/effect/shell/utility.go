@@ -1,0 +1,153 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// readFilter looks in a jq or yq filter for the functions that read the environment or other files.
+func readFilter(c *command) {
+	files := c.operands
+	if c.path[0] == "yq" && len(files) > 1 && slices.Contains([]string{"e", "eval", "ea", "eval-all"}, files[0].text) {
+		files = files[1:]
+	}
+	if len(files) == 0 {
+		return
+	}
+	filter := files[0]
+	// yq takes its first operand for a file if there is one of that name.
+	if place, _ := c.locate(c.state, filter); c.path[0] != "yq" || place.Info == nil && (len(files) > 1 || c.input.present) {
+		files = files[1:]
+	}
+	if filter.open {
+		c.doubt("its filter cannot be known before it runs")
+	}
+	c.followFilter(filter.text)
+	for _, file := range files {
+		if c.has("--inplace") {
+			c.assign("edit", file)
+		} else {
+			c.assign("read", file)
+		}
+	}
+}
+
+func (c *command) followFilter(filter string) {
+	notWord := func(r rune) bool { return r > 0x7f || !isWordByte(byte(r)) }
+	for at := 0; at < len(filter); at++ {
+		length := strings.IndexFunc(filter[at:], notWord)
+		if length < 0 {
+			length = len(filter) - at
+		}
+		name, before := filter[at:at+length], filter[:at]
+		at += length
+		switch field := strings.HasSuffix(before, ".") && !strings.HasSuffix(before, ".."); {
+		case field, strings.HasSuffix(before, `"`) && strings.HasPrefix(filter[at:], `"`):
+		case name == "env" || name == "ENV" || name == "strenv" || name == "envsubst":
+			c.assign("variable", unknownWord("environment"))
+		case name == "import" || name == "include" || name == "modulemeta" ||
+			c.path[0] == "yq" && (name == "eval" || name == "system" || strings.Contains(strings.ToLower(name), "load")):
+			c.doubt("its filter uses " + brief(name, 40) + ", which reads other files or runs code")
+		}
+	}
+}
+
+func readDd(c *command) {
+	for _, w := range c.operands {
+		switch name, _, _ := strings.Cut(w.known(), "="); {
+		case w.many || len(name) == len(w.known()):
+			c.doubt("Remit does not know what dd does with " + brief(w.text, 60))
+		case name == "if":
+			c.assign("read", w.from(len("if=")))
+		case name == "of":
+			c.assign("write", w.from(len("of=")))
+		}
+	}
+}
+
+// readTar gives the archive its role, which depends on the mode.
+func readTar(c *command) {
+	r := role("read")
+	if c.has("-c") {
+		r = "write"
+	} else if c.has("-r", "-u", "--delete") {
+		r = "edit"
+	}
+	for _, archive := range c.values("-f") {
+		if strings.Contains(archive.text, ":") && !isAbsolute(archive.text) {
+			c.doubt("tar takes " + brief(archive.text, 60) + " for a file on another host")
+		}
+		c.assign(r, archive)
+	}
+	folders := c.values("-C")
+	if len(folders) > 1 && r != "read" {
+		c.doubt("Remit cannot tell which folder each file is in")
+	}
+	for _, member := range c.operands {
+		if r == "read" {
+			break
+		}
+		if c.assign("search", member); len(folders) > 0 && !isAbsolute(member.text) {
+			c.assign("search", word{text: folders[0].text + "/" + member.text, open: member.open || folders[0].open})
+		}
+	}
+}
+
+// readLink accounts for what a link points to, since a later write through it would reach that.
+func readLink(c *command) {
+	if len(c.operands) == 0 {
+		return
+	}
+	targets, link := c.operands, literal(".")
+	if n := len(targets) - 1; n > 0 {
+		targets, link = targets[:n], targets[n]
+	}
+	place, _ := c.locate(c.state, link)
+	folder := link.text[:strings.LastIndexByte(link.text, '/')+1]
+	if !place.IsDir() || c.has("-n", "-T") {
+		c.assign("write", link)
+	}
+	for _, w := range targets {
+		if place.IsDir() {
+			folder = link.text + "/"
+			c.assign("write", word{text: folder + w.text[strings.LastIndexByte(strings.TrimRight(w.text, "/"), '/')+1:], open: w.open})
+		}
+		if c.assign("path", w); !w.open && !isAbsolute(w.text) && c.has("-s") && folder != "" {
+			c.assign("path", literal(folder+w.text))
+		}
+	}
+}
+
+// readList says that ls prints paths where it prints bare names of files in the working folder, or its own operands.
+func readList(c *command) {
+	if c.unlisted || c.has("-l", "--color") {
+		return
+	}
+	isFolder := func(w word) bool {
+		place, known := c.locate(c.state, w)
+		return !known || place.IsDir()
+	}
+	if c.has("-d") || !slices.ContainsFunc(c.operands, isFolder) {
+		c.direct("prints paths")
+	}
+}
+
+// readSearch notes that rg and ag search their input, and not the working folder, when it is piped.
+func readSearch(c *command) {
+	if c.input.piped && len(c.slots) > 0 && len(c.operands) < len(c.slots) && !c.has("--files", "-f") {
+		c.direct("operands text")
+		c.direct("prints text")
+	}
+}
+
+func readKill(c *command) {
+	if c.path[0] == "kill" && len(c.argv) > 1 && (c.argv[1] == "-l" && len(c.argv) == 2 || c.argv[1] == "-0" && len(c.operands) == len(c.argv)-2) &&
+		!slices.ContainsFunc(c.operands, c.mayBeFlag) {
+		c.direct(`does read "checks on processes"`)
+	}
+	if slices.ContainsFunc(c.operands, func(w word) bool { return isRemit(w.text) }) {
+		a := c.action(&c.does)
+		markRemit(&a, "it would stop Remit")
+		c.add(a)
+	}
+}
