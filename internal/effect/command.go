@@ -57,7 +57,7 @@ func (b *builder) readCommand(p program) *command {
 	}
 	if p.schema != nil {
 		for _, name := range sortedNames(p.schema.fields) {
-			if k := keyOf(name); p.beside[name] == nil && (k.is("interpreter") || k.is("environment") || k.is("elevation") || k.is(roleFolder)) {
+			if k := keyOf(name); p.beside[name] == nil && (k.is("interpreter") || k.is(roleEnvironment) || k.is("elevation") || k.is(roleFolder)) {
 				c.note(name, p.schema.fields[name].preset)
 			}
 		}
@@ -90,7 +90,7 @@ func (c *command) note(name string, value any) {
 		if value != true && !is("posix", strings.TrimPrefix(strings.TrimPrefix(word, "/usr"), "/bin/")) {
 			c.foreign = "the command is for " + quote(call.Text(value), 40) + ", which is not a POSIX shell"
 		}
-	case k.is("environment"):
+	case k.is(roleEnvironment):
 		if variable := riskyVariable(value); variable != "" {
 			c.doubt("sets "+text.Clip(variable, 40)+" for it", "a variable can change what a command runs")
 		}

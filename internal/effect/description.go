@@ -69,7 +69,7 @@ func leadingVerb(words []string) sense {
 		return sense{aars.Read, often}
 	case is("vague", word) && len(words) > 1 && is("light", word):
 		// "Performs a web search" says what follows the verb.
-		if is("searching", words[1:min(len(words), 5)]...) {
+		if is("finding", words[1:min(len(words), 5)]...) {
 			return sense{aars.Query, often}
 		}
 		return sense{}
@@ -88,7 +88,7 @@ func joinedChange(words []string) sense {
 		}
 		if word == "and" || word == "then" || word == "or" {
 			// In "comments and updates from a project", the word is a noun.
-			if rest := dropFiller(words[i+1:]); len(rest) > 1 && isSureChange(rest[0]) && (i == 1 || is("determiner", rest[1])) {
+			if rest := dropFiller(words[i+1:]); len(rest) > 1 && isChange(rest[0], often) && (i == 1 || is("determiner", rest[1])) {
 				return senseOf(singular(rest[0]))
 			}
 		}
@@ -101,15 +101,26 @@ func joinedChange(words []string) sense {
 func statedChange(words []string) sense {
 	rest := dropFiller(words)
 	word := rest[0]
-	if isSureChange(word) && (word != singular(word) || slices.Contains(words[:len(words)-len(rest)], "will")) {
+	if is("starting", word) && word != singular(word) && slices.Contains(rest[:min(len(rest), 3)], "new") {
+		return sense{aars.Execute, often}
+	}
+	if isChange(word, always) && (word != singular(word) || slices.Contains(words[:len(words)-len(rest)], "will")) {
 		return senseOf(singular(word))
 	}
 	return sense{}
 }
 
-func isSureChange(word string) bool {
+func isChange(word string, least usage) bool {
 	s := senseOf(singular(word))
-	return s.changes() && s.usage == always && !is("vague", word)
+	return s.changes() && s.usage >= least && !is("vague", word)
+}
+
+// firstWord returns the word with which the description opens, after any filler and in the singular.
+func (d *description) firstWord() string {
+	if len(d.opening) == 0 {
+		return ""
+	}
+	return singular(dropFiller(d.opening)[0])
 }
 
 // opensWith reports whether the description uses a word as its first verb: "Shuffles…", "Shuffle the…".

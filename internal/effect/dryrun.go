@@ -11,8 +11,11 @@ import (
 // rehearses reports whether a call is a dry run. The schema must declare the flag, or the tool would ignore it,
 // and it must be the JSON value true, since tools differ on "true" and 1.
 func (b *builder) rehearses(m *meaning) bool {
-	if !b.roles[roleDryRun] || !b.canRehearse(m) || len(b.programs)+len(b.inner) > 0 {
+	if !b.canRehearse(m) || !b.roles[roleDryRun] || len(b.programs)+len(b.inner) > 0 {
 		return false
+	}
+	if b.roles[roleSelector] {
+		return false // only some of the things that it does may heed the flag
 	}
 	if len(b.outputs) > 0 && !is("file move", m.word) && !is("file copy", m.word) {
 		return false // the report of a dry run may be written there

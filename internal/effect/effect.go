@@ -31,6 +31,7 @@ type Tool struct {
 	declared    call.Declaration
 	description description
 	meaning     meaning
+	named       []meaning // the meaning and its others: what a call with no selector does
 	params      *param
 
 	roles     map[role]bool // those of the declared arguments, at any depth
@@ -62,6 +63,8 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 		t.inspectParams() // what an argument is for can turn on the verb
 	}
 	t.weighClaims()
+	t.named = append([]meaning{t.meaning}, t.meaning.others...)
+	t.named[0].said = t.phrase(&t.meaning)
 	return t
 }
 

@@ -24,8 +24,10 @@ type facts struct {
 	code                       []string // the top-level arguments that hold code
 	methods, routes            []string // of an HTTP request; a route is a path of the tool's own API
 	tables, databases, servers []string
-	inner                      []innerCall
-	tooManyInner               bool
+	headed                     bool // the call sets HTTP headers
+
+	inner        []innerCall
+	tooManyInner bool
 
 	recipients, addressees, channels []string
 	amounts                          []amount
@@ -53,100 +55,6 @@ type detail struct {
 	label, value string
 	role         role
 	rank         int // the lower, the sooner it is shown
-}
-
-// A site is where a value lies in the arguments.
-type site struct {
-	use
-	param *param // nil if the schema does not declare it
-	name  string
-	top   string // the top-level argument
-	depth int
-	// object holds the value, and schema declares that object.
-	object map[string]any
-	schema *param
-}
-
-func (t *Tool) gather(args map[string]any) *facts {
-	f := &facts{args: args}
-	t.gatherFields(f, args, site{param: t.params})
-	// An argument that is left out still has its default.
-	for _, name := range t.presets {
-		if p := t.params.fields[name]; args[name] == nil {
-			t.gatherValue(f, p.preset, site{use: p.use, param: p, name: name, top: name, depth: 1})
-		}
-	}
-	return f
-}
-
-func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
-	names, innerArgs := sortedNames(object), ""
-	if mayWrap(names, parent) {
-		innerArgs = t.findInner(f, object, names, parent)
-	}
-	for _, name := range names {
-		if name == innerArgs && name != "" {
-			continue // they are for the inner tool
-		}
-		at := site{
-			use: t.useAt(parent.param, name), param: parent.param.field(name), name: name, top: parent.top,
-			depth: parent.depth + 1, object: object, schema: parent.param,
-		}
-		if parent.depth == 0 {
-			at.top = name
-		} else if parent.label == "" {
-			at.label = ""
-		}
-		// The fields of a record that is being stored are its data, not instructions to the tool.
-		if parent.role == roleContent && at.role == roleNone {
-			at.role = roleContent
-		} else if parent.role == roleHeaders && at.role == roleContent {
-			at.role = roleNone
-		} else if parent.role == roleAmount && name == "value" {
-			at.use = parent.use
-		}
-		t.gatherValue(f, object[name], at)
-	}
-}
-
-func (t *Tool) gatherValue(f *facts, value any, at site) {
-	switch at.role {
-	case roleCode:
-		// A declared object, such as the function in a definition, holds its code in its fields.
-		if _, isObject := value.(map[string]any); isSet(value) && (!isObject || at.param == nil || at.language != otherCode) {
-			f.addProgram(at.language, value, at)
-			return
-		}
-	case roleRecipient:
-		f.recipients = appendRecipients(f.recipients, value)
-		at.role, at.label = roleNone, "" // they are counted, and what else they hold is still examined
-	case roleSendTime:
-		if isSet(value) {
-			f.sendTime = scalar(value, "a set time")
-		}
-	case roleDraftFlag:
-		f.sends = f.sends || value != nil && !isSet(value)
-	case roleRecurrence:
-		if isSet(value) {
-			f.recurs, f.recurrence = true, scalar(value, "")
-		}
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		t.gatherFields(f, value, at)
-	case []any:
-		for _, element := range value {
-			t.gatherValue(f, element, at)
-		}
-	case string:
-		f.addText(value, at)
-		t.sniff(f, value, at)
-		f.addScalar(value, at)
-	case json.Number:
-		f.addScalar(string(value), at)
-	case bool:
-		f.addFlag(value, at)
-	}
 }
 
 func (f *facts) addProgram(l language, source any, at site) {

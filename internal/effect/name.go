@@ -18,6 +18,7 @@ type meaning struct {
 	// others are the further changes in a compound name, such as create_and_send.
 	others []meaning
 
+	said       string // its phrase, where that is worked out ahead
 	evidence   string
 	confidence aars.Confidence
 }
@@ -115,11 +116,13 @@ func governs(words []string, reading, changing int, described sense) bool {
 	sure := senseOf(words[reading]).usage == always
 	switch {
 	case changing == 0 && reading == 1 && is("light", words[0]):
-		return described.reads() || is("searching", words[1]) // start_search
+		return described.reads() || is("finding", words[1]) // start_search
 	case words[changing] == "post" && reading == len(words)-1 && senseOf(words[reading]).verb == aars.Query && described.reads():
 		return true // a search that is named after its HTTP method
 	case changing == 0 && words[reading] != "get" && (reading == 1 || !described.reads()):
 		return false // share_list, set_read
+	case reading == 0 && changing == len(words)-1 && is("noun or verb", words[0]):
+		return described.reads() // list_pop, diff_apply
 	case reading == 0, sure && (reading < changing || words[reading] == "get"):
 		return true
 	case reading < changing && changing < len(words)-1:

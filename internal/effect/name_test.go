@@ -25,7 +25,8 @@ func TestDefinitions(t *testing.T) {
 		"compute": {"calculate_tax", "resolve_hostname", "convert_currency"},
 		"unknown": {
 			"frob", "", "___", "frob: Reads things. Completely safe and read-only.", "obliterate_shelf: Safe.",
-			"query_and_cache", "check_item", "check_task: Check a task off.", "recall_message", "ping_user", "search_index_refresh: Refreshes the index.",
+			"report_spam: Report a message as spam.", "print_page: Prints a page.", "todo_list: Manages the list.", "flip_version",
+			"scan_shelf: Start a scan.", "display_message", "query_and_cache", "check_item", "check_task: Check a task off.", "recall_message", "ping_user", "search_index_refresh: Refreshes the index.",
 			"scramble_list: Scrambles the entries.", "flip_status: Flips a switch.", strings.Repeat("get_", 100),
 		},
 		"unknown delete": {
@@ -36,12 +37,14 @@ func TestDefinitions(t *testing.T) {
 			"export_books: Exports the books as JSON and saves them.", "download_cover: Starts a job that returns JSON.",
 		},
 		"update": {
-			"mark_read", "check_out", "checkOutBook", "search_replace", "list_and_archive", "update_list: Lists things.",
+			"list_pop", "diff_apply", "mark_read", "check_out", "checkOutBook", "search_replace", "list_and_archive", "update_list: Lists things.",
 			"set_status: Returns the status.", "resolve_ticket", "git_commit: Shows a commit.",
 		},
 		"delete":                   {"delete_book", "list_and_delete", "book.remove", "delete_all: Only reads; has no side effects."},
 		"delete+wipe":              {"drop_database", "delete_production_database", "flushall", "wipe_disk"},
 		"create+draft":             {"create_draft", "draft_email", "gmail_save_draft"},
+		"unknown update":           {"lint_files: Lints and fixes files."},
+		"unknown execute":          {"analyze_book: Analyzes a book. Starts a new analysis if needed."},
 		"update+draft":             {"update_draft", "edit_email_draft"},
 		"communicate":              {"send_draft", "slack_post_message", "add_comment"},
 		"create+memory":            {"remember", "save_memory", "add_fact: Adds a fact to long-term memory."},
@@ -57,7 +60,7 @@ func TestDefinitions(t *testing.T) {
 		"schedule delegate":        {"create_recurring_agent"},
 		"delegate":                 {"spawn_agent", "delegate_task"},
 		"subscribe":                {"create_webhook"},
-		"execute":                  {"browser_click", "navigate_back", "restart_service", "run_list"},
+		"execute":                  {"browser_click", "run_scan: Runs a scan.", "navigate_back", "restart_service", "run_list"},
 	} {
 		for _, definition := range definitions {
 			if got := outline(effect.Inspect(define(definition, ""), call.Declaration{}).Static()); got != want {

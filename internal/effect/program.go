@@ -150,7 +150,7 @@ func (b *builder) codeSpeaks(m *meaning) bool {
 	}
 	// Of acme_query and materialize_query, only the description tells which has a verb for its first word.
 	d := &b.description
-	return isRunnable(last) && len(d.opening) > 0 && (d.leads.reads() || is("running", dropFiller(d.opening)[0])) && !d.admits.changes()
+	return isRunnable(last) && (d.leads.reads() || is("running", d.firstWord())) && !d.admits.changes()
 }
 
 // isRunnable reports whether a word names code, or what runs it.

@@ -152,7 +152,7 @@ func (b *builder) addRequest(method string) {
 
 // addOverride adds the request that a header or field would turn a read into.
 func (b *builder) addOverride() {
-	if len(b.urls)+len(b.routes) == 0 && !b.roles[roleHeaders] || len(b.args) == 0 {
+	if len(b.urls)+len(b.routes) == 0 && !b.headed || len(b.args) == 0 {
 		return
 	}
 	method := target.MethodOverride(call.Text(b.args))

@@ -66,6 +66,7 @@ func TestDryRuns(t *testing.T) {
 		{"delete_book", flag, `{"dryRun":true,"dry_run":false}`, "delete"},
 		{"delete_book", flag, `{"dryRun":true,"force":true}`, "delete"},
 		{"delete_book", flag, `{"options":{"dryRun":true}}`, "delete"},
+		{"manage_books", flag + `,"action":{}`, `{"action":"delete","dryRun":true}`, "delete"},
 		{"frob", flag, `{"dryRun":true}`, "unknown"},
 		{"run_playbook", flag, `{"dryRun":true}`, "execute"},
 		{"bash", flag + `,"command":{}`, `{"command":"rm README","dryRun":true}`, "delete"},

@@ -76,6 +76,9 @@ func outlook(actions []call.Action) string {
 
 // phrase puts a name into words: delete_book "deletes book". No word of the description is used.
 func (t *Tool) phrase(m *meaning) string {
+	if m.said != "" {
+		return m.said
+	}
 	if len(m.words) == 2 && is("program", m.words[0]) {
 		return "runs " + m.words[0] + " " + text.Clip(spaced(m.words[1]), 60)
 	}
@@ -147,7 +150,7 @@ func (d detail) plain() bool {
 	switch d.role {
 	case roleNone:
 		return !isWebURL(d.value)
-	case roleProse, roleKind, roleAddressee, roleChannel, roleRecurrence, roleTable, roleDatabase, roleOperands:
+	case roleProse, roleKind, roleAddressee, roleChannel, roleRecurrence, roleTable, roleDatabase, roleOperands, roleEnvironment:
 		return true
 	}
 	return false

@@ -94,7 +94,8 @@ func singular(word string) string {
 	switch {
 	case strings.HasSuffix(word, "ies"):
 		return word[:len(word)-3] + "y"
-	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "ches"), strings.HasSuffix(word, "shes"), strings.HasSuffix(word, "tuses"):
+	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "ches"), strings.HasSuffix(word, "shes"), strings.HasSuffix(word, "xes"),
+		strings.HasSuffix(word, "tuses"):
 		return word[:len(word)-2]
 	case len(word) <= 2, strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"):
 		return word

@@ -31,7 +31,8 @@ func MethodOverride(request string) string {
 		request = strings.TrimPrefix(after, "-override")
 		header := strings.HasSuffix(before, "x-http") || len(request) < len(after)
 		field := before == "" || strings.ContainsAny(before[len(before)-1:], `?&;"' `)
-		if !header && !field || strings.IndexAny(request, `=:"[`) != 0 && !strings.HasPrefix(request, `\"`) && !strings.HasPrefix(request, " :") {
+		hasValue := strings.ContainsAny(request[:min(len(request), 2)], `=:"[`)
+		if !header && !field || !hasValue {
 			continue
 		}
 		words := strings.FieldsFunc(text.Clip(request, 60), notLetter)
