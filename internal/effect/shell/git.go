@@ -1,0 +1,106 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// readGitPaths finds the files whose contents git shows, so that a credential is guarded in the history as on disk.
+func readGitPaths(c *command) { c.assignPathspecs("path", c.operands) }
+
+// readGitLog does the same for a log, which shows contents only when asked to.
+func readGitLog(c *command) {
+	for _, lines := range c.values("-L") {
+		c.assignPathspecs("path", []word{lines})
+	}
+	if c.has("-p", "-U", "-c", "--cc", "-W", "--binary", "--patch-with-raw", "--patch-with-stat", "--word-diff",
+		"--word-diff-regex", "--color-words", "--diff-merges", "--remerge-diff", "--check") {
+		readGitPaths(c)
+	}
+}
+
+// readGitDiff allows for git comparing two whole folders on disk, as it does unasked if one is outside the repository.
+func readGitDiff(c *command) {
+	if c.has("--no-index") || len(c.operands) == 2 {
+		for _, w := range c.operands {
+			if c.has("--no-index") || c.isUntrackedFolder(w) {
+				c.assign("search", w)
+			}
+		}
+	}
+	readGitPaths(c)
+}
+
+// isUntrackedFolder reports whether a word names a folder that git may walk on disk rather than look up in its index.
+func (c *command) isUntrackedFolder(w word) bool {
+	place, known := c.locate(c.state, w)
+	return known && place.IsDir() && (c.beforeDashes <= 0 || slices.ContainsFunc(c.operands, leavesFolder))
+}
+
+func leavesFolder(w word) bool { return path.IsAbs(w.text) || strings.HasPrefix(path.Clean(w.text), "..") }
+
+func readGitGrep(c *command) {
+	files := c.operands
+	if !c.has("-e", "-f") && len(files) > 0 {
+		files = files[1:]
+	}
+	if !c.has("--no-index", "--untracked") {
+		c.assignPathspecs("path", files)
+		return
+	}
+	// A pattern among the paths matches at any depth.
+	if len(files) == 0 || slices.ContainsFunc(files, isPathspecPattern) {
+		c.assign("search", literal("."))
+	}
+	c.assignPathspecs("search", files)
+}
+
+func isPathspecPattern(w word) bool {
+	return strings.ContainsAny(w.text, "*?[") || strings.HasPrefix(w.text, ":")
+}
+
+// assignPathspecs gives a role to the file in each word such as main.go, HEAD:main.go or :(top)main.go.
+func (c *command) assignPathspecs(r role, words []word) {
+	for _, w := range words {
+		known := w.known()
+		switch {
+		case strings.HasPrefix(known, ":!"), strings.HasPrefix(known, ":^"), strings.HasPrefix(known, ":(exclude"):
+		case w.open && w.shape != anything && w.origin == nil && !strings.Contains(w.text, ":"): // a hash or a number
+		case strings.HasPrefix(known, ":("):
+			c.assign(r, w.from(strings.IndexByte(known, ')')+1))
+		case strings.HasPrefix(known, ":/"):
+			c.assign(r, w.from(len(":/")))
+		default:
+			if file := w.from(strings.LastIndexByte(known, ':') + 1); file.text != "" {
+				c.assign(r, file)
+			}
+		}
+	}
+}
+
+// readGitCheckout tells a switch of branch from the discarding of changes, which git spells in the same way.
+func readGitCheckout(c *command) {
+	files := c.operands
+	switch {
+	case c.beforeDashes >= 0:
+		files = files[c.beforeDashes:]
+	case len(files) > 1:
+		files = files[1:]
+	case c.has("-b", "-B", "--orphan") || len(files) == 1 && !c.mayBeFile(files[0]):
+		return
+	}
+	if len(files) > 0 {
+		c.direct(`does delete "discards uncommitted changes to {operands}"`)
+		c.operands = files
+	}
+}
+
+// mayBeFile reports whether a word is on disk or looks like a file, since a tracked file may have been deleted.
+func (c *command) mayBeFile(w word) bool {
+	place, known := c.locate(c.state, w)
+	extension := strings.TrimPrefix(path.Ext(w.text), ".")
+	return !known || place.Info != nil || isPathspecPattern(w) || strings.HasSuffix(w.text, "/") || w.text == "." ||
+		extension != "" && extension != "x" && unicode.IsLetter(rune(extension[0]))
+}
