@@ -111,8 +111,9 @@ func (a *analysis) changed(ts tokens) []string {
 
 // resolve scans the rest of a statement, and adds to its tables those for which they may stand.
 func (a *analysis) resolve(named []string, rest tokens, c clause) []string {
-	if slices.ContainsFunc(named, func(name string) bool { return a.ctes[name] > 0 }) {
-		named = append(named, a.reads[max(0, len(a.reads)-maxDepth):]...) // SQL Server changes the tables behind a WITH query
+	// SQL Server changes the tables behind a WITH query, though only from the statement that the WITH leads to.
+	if a.depth <= 2 && slices.ContainsFunc(named, func(name string) bool { return a.ctes[name] > 0 }) {
+		named = append(named, a.reads[a.earlierReads:]...)
 	}
 	c.aliases = map[string][]string{}
 	a.scan(rest, c)

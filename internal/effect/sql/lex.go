@@ -21,7 +21,6 @@ type lexer struct {
 	midLine    bool
 	escaping   bool // the last token was E'…', which a further string continues
 	executable bool // inside /*! */
-	sawCode    bool
 }
 
 // newLexer returns a lexer that keeps its tokens in buffer, which may be nil.
@@ -129,10 +128,9 @@ func (l *lexer) enterCode(code string) {
 		return
 	}
 	body, _, closed := strings.Cut(code, "*/")
-	if !closed || l.sawCode || strings.Contains(body, "/*") {
+	if !closed || strings.Contains(body, "/*") || strings.Contains(code, "/*!") || strings.Contains(code, "/*M!") {
 		l.doubt = "which of its /*! */ comments run depends on the server's version"
 	}
-	l.sawCode = true
 }
 
 // emit adds a token that takes up the next n bytes.

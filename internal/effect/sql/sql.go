@@ -57,10 +57,11 @@ func Analyse(text string, scope *target.Scope) []call.Action {
 
 // An analysis gathers what one text does.
 type analysis struct {
-	scope   *target.Scope
-	actions []call.Action // all but the plain reads
-	seen    map[string]bool
-	reads   []string // tables, with repeats
+	scope        *target.Scope
+	actions      []call.Action // all but the plain reads
+	seen         map[string]bool
+	reads        []string // tables, with repeats
+	earlierReads int      // how many of them belong to earlier statements
 
 	buffer  tokens // shared by the readings
 	dialect dialect
@@ -78,7 +79,7 @@ func (a *analysis) script(text string, d dialect) (wellFormed bool) {
 	for l.rest != "" {
 		ts, ok := l.statement()
 		if wellFormed = wellFormed && ok; ok && len(ts) > 0 {
-			a.ctes, a.runOns = nil, 0
+			a.ctes, a.runOns, a.earlierReads = nil, 0, len(a.reads)
 			a.statement(ts)
 		}
 	}

@@ -100,6 +100,7 @@ func TestPhrases(t *testing.T) {
 		{"SELECT count(*) FROM books", aars.Query, "queries books"},
 		{"DELETE FROM books WHERE id = 4", aars.Delete, "deletes rows of books where id = 4"},
 		{"WITH done AS (DELETE FROM jobs WHERE finished RETURNING *) SELECT count(*) FROM done", aars.Delete, "deletes rows of jobs where finished"},
+		{"SELECT * FROM jobs; WITH b AS (SELECT * FROM books) DELETE FROM b", aars.Delete, "deletes every row of b and books"},
 		{"DELETE FROM books LIMIT 1", aars.Delete, "deletes rows of books"},
 		{"DELETE b FROM books b JOIN jobs j ON j.id = b.id", aars.Delete, "deletes rows of books"},
 		{"UPDATE books SET title = (SELECT 'a' WHERE 1 = 2)", aars.Update, "changes every row of books"},
