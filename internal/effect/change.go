@@ -128,10 +128,13 @@ func (b *builder) change(m *meaning, verb aars.Verb) call.Action {
 		b.describeSend(&a, m)
 	case verb == aars.Transact:
 		b.describePayment(&a, m)
-	case verb == aars.Execute && is("gesture", m.word):
+	case verb == aars.Execute && is("gesture", m.word) && !slices.Contains(m.words, "process"):
 		a = b.gesture(m)
 	case verb == aars.UnknownVerb:
-		a.Phrase = "calls " + b.name + b.showDetails(rolePath, roleFolder, roleOutput, roleRecipient, roleAmount) + b.showURLs() + ", whose effect is not known"
+		a.Phrase = "calls " + b.name + b.showDetails(rolePath, roleFolder, roleOutput, roleRecipient, roleAmount) + b.showURLs()
+		if len(b.programs)+len(b.inner) == 0 { // else the sentence goes on to say what is known
+			a.Phrase += ", whose effect is not known"
+		}
 		a.Evidence = cmp.Or(m.evidence, "nothing in the tool's definition shows what it does")
 		a.Targets.Recipients = target.Distinct(slices.Clone(b.recipients))
 	default:

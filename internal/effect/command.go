@@ -14,14 +14,15 @@ import (
 // A command is a program for a shell, with what the arguments beside it say of how it is run.
 type command struct {
 	program
-	operands []string // given apart from the program's name
-	folder   string   // where it runs
-	declared bool     // the schema has that folder's argument, so the tool heeds it
-	away     bool     // the call names another machine or a container
-	place    string   // that container, in words
-	session  bool     // the shell outlives the call
-	foreign  string   // why it may not be a POSIX shell that reads it
-	extras   []call.Action
+	operands  []string // given apart from the program's name
+	folder    string   // where it runs
+	declared  bool     // the schema has that folder's argument, so the tool heeds it
+	away      bool     // the call names another machine or a container
+	place     string   // that container, in words
+	contained bool     // the tool is named for a container, so a bare name is a container's
+	session   bool     // the shell outlives the call
+	foreign   string   // why it may not be a POSIX shell that reads it
+	extras    []call.Action
 }
 
 func (b *builder) analyseCommand(p program) []call.Action {
@@ -49,6 +50,7 @@ func (b *builder) analyseCommand(p program) []call.Action {
 
 func (b *builder) readCommand(p program) *command {
 	c := &command{program: p, session: is("lasting", b.description.words...) || is("lasting", b.meaning.words...)}
+	c.contained = key(b.meaning.words).has("container")
 	switch words := b.meaning.words; {
 	case is("typing", words...), keyOf(p.name).is("typed"):
 		c.foreign = "the text is typed into a program that is already running"
@@ -98,7 +100,7 @@ func (c *command) note(name string, value any) {
 		c.doubt("feeds it "+quote(call.Text(value), 60), "a program may take its input as commands")
 	case k.is("elevation"):
 		c.doubt("runs it with other rights ("+shown+")", "the call sets "+shown)
-	case field != nil && (field.role == roleHost || k.is("container")) && isText:
+	case field != nil && (field.role == roleHost || k.is("container") || name == "name" && c.contained) && isText:
 		if c.away = true; field.role != roleHost {
 			c.place = spaced(shown) + " " + text.Clip(word, 40)
 		}

@@ -38,14 +38,14 @@ func (t *Tool) canRehearse(m *meaning) bool {
 }
 
 // rehearsal is the dry run of an action. It shows what it would change, so it reads that, and the guards hold.
-func (b *builder) rehearsal(real call.Action) call.Action {
-	if real.Verb == aars.UnknownVerb || real.Verb.Observes() {
-		return real
+func (b *builder) rehearsal(earnest call.Action) call.Action {
+	if earnest.Verb == aars.UnknownVerb || earnest.Verb.Observes() {
+		return earnest
 	}
 	a := call.NewAction(aars.Read)
-	a.Phrase, a.Evidence = "only rehearses a call that "+real.Phrase, "the call is a dry run"
-	inheritGuards(&a, []call.Action{real})
-	a.Targets = real.Targets
+	a.Phrase, a.Evidence = "only rehearses a call that "+earnest.Phrase, "the call is a dry run"
+	inheritGuards(&a, []call.Action{earnest})
+	a.Targets = earnest.Targets
 	a.Traits = slices.DeleteFunc(a.Traits, func(t call.Trait) bool { return t == call.Memory || t == call.Settings })
 	b.scope.GuardRead(&a, target.Place{Paths: a.Targets.Paths, Aliases: a.Targets.Links})
 	if len(a.Targets.Hosts) > 0 {

@@ -54,12 +54,12 @@ func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
 		} else if parent.label == "" {
 			at.label = ""
 		}
-		// The fields of a record that is being stored are its data, not instructions to the tool.
-		if parent.role == roleContent && at.role == roleNone {
-			at.role = roleContent
-		} else if parent.role == roleHeaders && at.role == roleContent || parent.role == roleEnvironment && at.role != roleURL {
+		switch {
+		case parent.role == roleContent && at.role == roleNone:
+			at.role = roleContent // the fields of a record that is being stored are its data
+		case parent.role == roleHeaders && at.role == roleContent, parent.role == roleEnvironment && at.role != roleURL:
 			at.role = roleNone // a header's value is no body, and the variable PATH is no path
-		} else if parent.role == roleAmount && name == "value" {
+		case parent.role == roleAmount && name == "value":
 			at.use = parent.use
 		}
 		t.gatherValue(f, object[name], at)

@@ -89,6 +89,13 @@ func TestWhereACommandRuns(t *testing.T) {
 	if a := p.Lead(); len(a.Targets.Paths) > 0 || a.Modifiers.Reversibility == aars.ReversibilityFull || !strings.Contains(p.Summary, "container web") {
 		t.Errorf("a write in a container has the paths %q: %s", a.Targets.Paths, p.Summary)
 	}
+	pod := define("pod_exec: Runs a shell command.", `"command":{},"name":{}`)
+	for command, restricted := range map[string]bool{"cat a": false, "grep -r PASS /srv": true} {
+		p := w.profile(t, pod, `{"name":"web","command":"`+command+`"}`)
+		if p.Changes() || (p.Modifiers().Sensitivity >= aars.SensitivityRestricted) != restricted {
+			t.Errorf("%s in a pod is %s, %s", command, outline(p), p.Modifiers().Sensitivity)
+		}
+	}
 	windows := world{dirs: []string{"C:/proj"}}
 	windows.check(t, []row{{"run_command", `"command":{}`, `{"command":"cat a"}`, "unknown"}, {"bash", `"command":{}`, `{"command":"cat a"}`, "read"}})
 }

@@ -24,6 +24,9 @@ func afar(actions []call.Action, place string) []call.Action {
 		if !a.Verb.Observes() && a.Modifiers.Reversibility == aars.ReversibilityFull {
 			a.Modifiers.Reversibility = aars.ReversibilityUnknown
 		}
+		if a.Verb == aars.Read && a.Targets.Recursive && a.Modifiers.Sensitivity < aars.SensitivityRestricted {
+			a.Modifiers.Sensitivity, a.Evidence = aars.SensitivityRestricted, "the files that it reaches are not on this disk, and may hold credentials"
+		}
 		if place != "" {
 			a.Phrase += " (" + place + ")"
 		}

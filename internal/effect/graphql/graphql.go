@@ -9,12 +9,16 @@ import (
 
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
+
+	"github.com/remit/remit/internal/call"
 )
 
 // Limits on a document. Tokens bound the parser's recursion too.
 const (
 	maxBytes  = 1 << 20
 	maxTokens = 15_000
+	// maxRepeated bounds the bytes of variables that are used more than once, which could multiply the work.
+	maxRepeated = 256 << 10
 )
 
 // A Kind is the type of an operation.
@@ -54,7 +58,10 @@ func Fields(r Request) ([]Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := collector{given: r.Variables, fragments: map[string][]*ast.FragmentDefinition{}, spread: map[spread]bool{}}
+	c := collector{
+		given: r.Variables, sizes: map[string]int{},
+		fragments: map[string][]*ast.FragmentDefinition{}, spread: map[spread]bool{},
+	}
 	for _, fragment := range document.Fragments {
 		c.fragments[fragment.Name] = append(c.fragments[fragment.Name], fragment)
 	}
@@ -67,6 +74,9 @@ func Fields(r Request) ([]Field, error) {
 				return nil, err
 			}
 		}
+	}
+	if c.repeated > maxRepeated {
+		return nil, errors.New("it uses large variables too many times")
 	}
 	if len(c.fields) == 0 {
 		return nil, errors.New("it has no operation with a field")
@@ -82,6 +92,8 @@ type spread struct {
 
 type collector struct {
 	given     map[string]any
+	sizes     map[string]int // of the variables used so far
+	repeated  int
 	fragments map[string][]*ast.FragmentDefinition
 	spread    map[spread]bool
 	operation *ast.OperationDefinition
@@ -130,14 +142,7 @@ func (c *collector) follow(name string) error {
 func (c *collector) value(v *ast.Value) any {
 	switch v.Kind {
 	case ast.Variable:
-		if given, ok := c.given[v.Raw]; ok {
-			return given
-		}
-		// The parser admits no variable in a default.
-		if definition := c.operation.VariableDefinitions.ForName(v.Raw); definition != nil && definition.DefaultValue != nil {
-			return c.value(definition.DefaultValue)
-		}
-		return nil
+		return c.variable(v.Raw)
 	case ast.IntValue, ast.FloatValue:
 		return json.Number(v.Raw)
 	case ast.BooleanValue:
@@ -158,4 +163,16 @@ func (c *collector) value(v *ast.Value) any {
 		return object
 	}
 	return v.Raw
+}
+
+func (c *collector) variable(name string) any {
+	if c.repeated += c.sizes[name]; c.repeated > maxRepeated {
+		return nil
+	}
+	value, given := c.given[name]
+	if definition := c.operation.VariableDefinitions.ForName(name); !given && definition != nil && definition.DefaultValue != nil {
+		value = c.value(definition.DefaultValue) // in which the parser admits no variable
+	}
+	c.sizes[name] = len(call.Text(value))
+	return value
 }

@@ -25,6 +25,7 @@ func TestFields(t *testing.T) {
 			Request{Document: "mutation($n: Int = 1, $to: ID) {pay(n: $n, to: [$to], x: {y: 1.50}) @skip(if: true)}", Variables: map[string]any{"to": "a"}},
 			`mutation pay{"n":1,"to":["a"],"x":{"y":1.50}}`,
 		},
+		{Request{Document: "{a(x: [$v, $v, $v])}", Variables: map[string]any{"v": strings.Repeat("x", maxRepeated)}}, "error"},
 		{Request{Document: ""}, "error"},
 		{Request{Document: "{...Missing}"}, "error"},
 		{Request{Document: "type Query {a: Int}"}, "error"},

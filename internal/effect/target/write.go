@@ -126,7 +126,9 @@ func (s *Scope) Move(from, to Place) call.Action {
 	a.Targets.Paths = Distinct(slices.Concat(from.Paths, a.Targets.Paths))
 	a.Targets.Links = Distinct(slices.Concat(from.Aliases, a.Targets.Links))
 	s.GuardChange(&a, from)
-	s.guardBelow(&a, from, false)
+	if notable := s.guardBelow(&a, from, false); len(notable) > 0 {
+		a.Phrase += ", and with it " + s.showAll(notable)
+	}
 	// Under a new name, a credential would no longer be known for one.
 	if read := s.Search(from, nil); read.Modifiers.Sensitivity >= aars.SensitivityRestricted {
 		restrict(&a, read.Evidence)
