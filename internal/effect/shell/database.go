@@ -19,14 +19,26 @@ func readConnection(c *command) {
 
 func (c *command) connect(hosts word) {
 	if hosts.open {
-		c.assign("url", hosts)
+		c.connectTo(hosts)
 		return
 	}
 	for host := range strings.SplitSeq(hosts.text, ",") {
 		if !isThisComputer(host) {
-			c.assign("url", literal(host))
+			c.connectTo(literal(host))
 		}
 	}
+}
+
+// connectTo makes a host a destination, and sees that the summary names it.
+func (c *command) connectTo(host word) {
+	const connects = `fetch "connects to the database at {hosts}"`
+	switch {
+	case c.does.none:
+		c.direct("does " + connects)
+	case len(c.uses) == 0:
+		c.direct("also " + connects)
+	}
+	c.assign("url", host)
 }
 
 // isThisComputer reports whether host[:port] is a loopback address, a socket's folder, or left to the default.
