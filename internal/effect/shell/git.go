@@ -21,25 +21,31 @@ func readGitLog(c *command) {
 	}
 }
 
-// readGitDiff allows for git comparing two whole folders on disk, as it does unasked if one is outside the repository.
+// readGitDiff allows for git comparing any two files or folders on disk, which it may do without --no-index.
 func readGitDiff(c *command) {
-	if c.has("--no-index") || len(c.operands) == 2 {
-		for _, w := range c.operands {
-			if c.has("--no-index") || c.isUntrackedFolder(w) {
-				c.assign("search", w)
-			}
-		}
+	if !c.has("--no-index") && !c.mayCompareOnDisk() {
+		readGitPaths(c)
+		return
 	}
-	readGitPaths(c)
+	for _, w := range c.operands {
+		c.assign("search", w)
+	}
 }
 
-// isUntrackedFolder reports whether a word names a folder that git may walk on disk rather than look up in its index.
-func (c *command) isUntrackedFolder(w word) bool {
+func (c *command) mayCompareOnDisk() bool {
+	if len(c.operands) != 2 || c.isAbsent(c.operands[0]) || c.isAbsent(c.operands[1]) {
+		return false
+	}
+	// Inside a repository, the word before -- is a revision.
+	root, known := c.repository()
+	return c.beforeDashes != 1 || !known || c.isAbsent(literal(root+"/.git"))
+}
+
+// isAbsent reports whether a word is known to name nothing on disk.
+func (c *command) isAbsent(w word) bool {
 	place, known := c.locate(c.state, w)
-	return known && place.IsDir() && (c.beforeDashes <= 0 || slices.ContainsFunc(c.operands, leavesFolder))
+	return known && place.Info == nil
 }
-
-func leavesFolder(w word) bool { return path.IsAbs(w.text) || strings.HasPrefix(path.Clean(w.text), "..") }
 
 func readGitGrep(c *command) {
 	files := c.operands
@@ -72,10 +78,8 @@ func (c *command) assignPathspecs(r role, words []word) {
 			c.assign(r, w.from(strings.IndexByte(known, ')')+1))
 		case strings.HasPrefix(known, ":/"):
 			c.assign(r, w.from(len(":/")))
-		default:
-			if file := w.from(strings.LastIndexByte(known, ':') + 1); file.text != "" {
-				c.assign(r, file)
-			}
+		case !strings.HasSuffix(w.text, ":"):
+			c.assign(r, w.from(strings.LastIndexByte(known, ':')+1))
 		}
 	}
 }
@@ -99,8 +103,7 @@ func readGitCheckout(c *command) {
 
 // mayBeFile reports whether a word is on disk or looks like a file, since a tracked file may have been deleted.
 func (c *command) mayBeFile(w word) bool {
-	place, known := c.locate(c.state, w)
 	extension := strings.TrimPrefix(path.Ext(w.text), ".")
-	return !known || place.Info != nil || isPathspecPattern(w) || strings.HasSuffix(w.text, "/") || w.text == "." ||
+	return !c.isAbsent(w) || isPathspecPattern(w) || strings.HasSuffix(w.text, "/") || w.text == "." ||
 		extension != "" && extension != "x" && unicode.IsLetter(rune(extension[0]))
 }
