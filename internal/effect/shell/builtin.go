@@ -52,25 +52,46 @@ func (c *command) changeFolder(s *state, to word) *outcome {
 		}
 	}
 	if info, err := c.scope.FS.Lstat(name + "/."); err == nil && info.IsDir() && !c.changed {
-		result.failed = nil
+		// It cannot fail, except that sh has only cd, and there popd stays where it is too.
+		if result.failed = nil; c.path[0] != "cd" {
+			result.failed = worlds{s}
+		}
 	}
 	return result
 }
 
 // readExit ends the shell, so that what follows need not be judged in this state.
-func readExit(c *command) { c.outcome = &outcome{} }
+func readExit(c *command) {
+	c.requireNumbers(c.operands...)
+	c.outcome = &outcome{}
+}
+
+// requireNumbers is for the operands that zsh evaluates as arithmetic.
+func (c *command) requireNumbers(words ...word) {
+	for _, w := range words {
+		if !w.isNumber() && (w.open || strings.Trim(w.text, "0123456789.+-") != "") {
+			c.doubt("arithmetic on " + brief(w.text, 60) + ", which is not known to be a number, can run commands")
+		}
+	}
+}
 
 // readJump handles break, continue and return. Outside a loop or function they fail and the script goes on.
 func readJump(c *command) {
+	c.requireNumbers(c.operands...)
 	c.jumps = c.jumps.union(worlds{c.state})
 	c.leaves(c.state)
 }
 
 // readBuiltin handles command and builtin, whose command may change this shell.
 func readBuiltin(c *command) {
-	if len(c.operands) > 0 && !c.has("-v", "-V") {
+	if c.has("-v") && !c.has("-V") {
+		readWhich(c)
+	} else if len(c.operands) > 0 && !c.has("-V") {
 		inner := c.run(c.state, c.operands, c.input)
-		c.outcome, c.output = inner.outcome, inner.output
+		if c.output = inner.output; inner.outcome != nil { // not every shell lets it
+			result := inner.outcome.union(either(c.state))
+			c.outcome = &result
+		}
 	}
 }
 
@@ -118,6 +139,9 @@ func readUnset(c *command) {
 	s := c.state
 	for _, name := range c.operands {
 		s = c.unsettle(s, name)
+		if s.function(name.text) != nil {
+			c.doubt("it may remove the function " + brief(name.text, 60) + " and uncover a program")
+		}
 	}
 	c.leaves(s)
 }
@@ -133,6 +157,7 @@ func (c *command) unsettle(s *state, name word) *state {
 }
 
 func readShift(c *command) {
+	c.requireNumbers(c.operands...)
 	arguments, _ := c.state.get("@")
 	if len(c.operands) == 0 && len(arguments) > 0 && !arguments[0].many {
 		c.leaves(c.state.with("@", arguments[1:]...))
@@ -167,63 +192,4 @@ func readTest(c *command) {
 			c.doubt("it may test a variable, and a subscript in the name can run commands")
 		}
 	}
-}
-
-func readEcho(c *command) {
-	words := c.operands
-	for len(words) > 0 && words[0].isFlag() && strings.Trim(words[0].text, "-neE") == "" {
-		words = words[1:]
-	}
-	line := join(words)
-	c.output = stream{present: true, text: line.text + "\n", origin: line.origin}
-	// Shells differ on options and backslashes.
-	c.output.known = !line.open && len(words) == len(c.operands) && !strings.Contains(line.text, `\`) && !strings.HasPrefix(line.text, "-")
-}
-
-func readPrintf(c *command) {
-	if len(c.operands) == 0 {
-		return
-	}
-	format, line := c.operands[0], join(c.operands[1:])
-	for _, conversion := range strings.Split(strings.ReplaceAll(format.text, "%%", ""), "%")[1:] {
-		if strings.HasPrefix(strings.TrimLeft(conversion, "0123456789.-+ #*'$hlLjzt"), "n") {
-			c.doubt("%n sets a variable")
-		}
-	}
-	switch {
-	case format.open && len(c.operands) > 1:
-		c.doubt("the format cannot be known before it runs, and could set a variable")
-	case len(c.operands) == 2 && (format.text == "%s" || format.text == `%s\n`):
-		c.output = stream{present: true, known: !line.open, text: line.text + strings.Repeat("\n", len(format.text)/4)}
-	default:
-		text := strings.ReplaceAll(format.text, `\n`, "\n")
-		c.output = stream{present: true, known: !format.open && !strings.ContainsAny(text, `%\`), text: text}
-		if !c.output.known {
-			c.output.text += " " + line.text
-		}
-	}
-}
-
-func readPwd(c *command) {
-	if !c.state.lost && c.state.dir != "" && !c.has("-P") {
-		c.output = knownStream(c.state.dir + "\n")
-	}
-}
-
-func readCat(c *command) {
-	if len(c.words) == 1 && c.input.present {
-		c.output = c.input
-	}
-}
-
-// readPathPart works out what dirname and basename print.
-func readPathPart(c *command) {
-	if len(c.words) != 2 || len(c.operands) != 1 || c.operands[0].open || strings.Trim(c.operands[0].text, "/") == "" {
-		return
-	}
-	dir, base := path.Split(strings.TrimRight(c.operands[0].text, "/"))
-	if c.path[0] == "dirname" {
-		base = cmp.Or(strings.TrimRight(dir, "/"), dir, ".")
-	}
-	c.output = knownStream(base + "\n")
 }

@@ -10,11 +10,13 @@ import (
 // An expander turns syntax into words. Expansion can assign, so it carries the state along.
 type expander struct {
 	*analysis
-	state       *state
-	input       stream
-	probing     bool   // values are only tested, so a secret among them is not shown
-	ranCommand  bool   // a substitution may have taken some of the input
-	substituted stream // what the last process substitution prints
+	state         *state
+	input         stream
+	probing       bool // values are only tested, so a secret among them is not shown
+	ranCommand    bool // a substitution may have taken some of the input
+	splitVariable bool // a variable held several words, which zsh does not split
+	likeZsh       bool
+	substituted   stream // what the last process substitution prints
 }
 
 // fields expands the words of a command.
@@ -97,10 +99,11 @@ func (f *fieldBuilder) unquoted(parts []syntax.WordPart) {
 			f.substituted = f.subshell(part.Stmts, f.state, stream{present: true})
 			f.put(literal(pipeName), true)
 		default:
-			values, _ := f.substitute(part, false)
+			values, _ := f.substitute(part)
+			_, variable := part.(*syntax.ParamExp)
 			for j, value := range values {
 				f.separate(j)
-				f.split(value)
+				f.split(value, variable)
 			}
 		}
 	}
@@ -113,7 +116,7 @@ func (f *fieldBuilder) quoted(parts []syntax.WordPart, escapable string) {
 			f.put(literal(unescape(lit.Value, escapable)), true)
 			continue
 		}
-		values, joined := f.substitute(part, true)
+		values, joined := f.substitute(part)
 		if joined {
 			values = []word{join(values)}
 		}
@@ -134,7 +137,7 @@ func (f *fieldBuilder) separate(index int) {
 }
 
 // substitute gives the values of a part that starts with $, and whether quotes make one word of them.
-func (f *fieldBuilder) substitute(part syntax.WordPart, quoted bool) (values []word, joined bool) {
+func (f *fieldBuilder) substitute(part syntax.WordPart) (values []word, joined bool) {
 	source := f.sourceOf(part)
 	if len(source) > 200 {
 		source = strings.ToValidUTF8(source[:200], "") + "…"
@@ -145,7 +148,7 @@ func (f *fieldBuilder) substitute(part syntax.WordPart, quoted bool) (values []w
 	defer f.ascend()
 	switch part := part.(type) {
 	case *syntax.ParamExp:
-		return f.parameter(part, source, quoted)
+		return f.parameter(part, source)
 	case *syntax.CmdSubst:
 		f.ranCommand = true
 		return []word{f.subshell(part.Stmts, f.state, f.input).asWord(source)}, true
@@ -193,11 +196,17 @@ func (f *fieldBuilder) bare(text string) {
 }
 
 // split adds a value that stands outside quotes.
-func (f *fieldBuilder) split(value word) {
+func (f *fieldBuilder) split(value word, variable bool) {
 	if f.whole || value.open {
-		value.many = !f.whole && (value.many || value.shape != number)
+		value.many = !f.whole && (value.many || value.shape == anything)
 		f.put(value, true)
 		return
+	}
+	if variable && strings.ContainsAny(value.text, " \t\n") {
+		if f.splitVariable = true; f.likeZsh {
+			f.put(value, true)
+			return
+		}
 	}
 	for text := value.text; text != "" && f.spend(0); {
 		i := strings.IndexAny(text, " \t\n")

@@ -2,9 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -13,8 +10,6 @@ import (
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/effect/target"
 )
-
-const maxScript = 16 << 20
 
 // pathOf returns the path that a word names from the working folder.
 func (a *analysis) pathOf(s *state, w word) (name string, known bool) {
@@ -44,6 +39,7 @@ func (a *analysis) locate(s *state, w word) (place target.Place, known bool) {
 // placesOf resolves the words that have a role, and accounts for those that are no files or cannot be resolved.
 func (c *command) placesOf(r role) (places []target.Place) {
 	reads := r == "read" || r == "search" || r == "list"
+	lastAbove := ""
 	for _, u := range c.uses {
 		w := u.word
 		if u.role != r || !w.open && (reads || r == "write" || r == "append") && (w.text == "-" || isStream(w.text)) {
@@ -53,6 +49,13 @@ func (c *command) placesOf(r role) (places []target.Place) {
 		switch {
 		case known:
 			places = append(places, place)
+			if (r == "read" || r == "search") && isDevice(place) {
+				c.doubt(brief(w.text, 60) + " is a device, which may hold anything")
+			}
+			if above, fits := parentMatch(w); fits && r == "search" && above != lastAbove {
+				parent, _ := c.locate(c.state, literal(above))
+				places, lastAbove = append(places, parent), above
+			}
 		case w.origin != nil && w.origin.holdsIn(c.state):
 			c.useFound(r, w.origin)
 		default:
@@ -66,6 +69,17 @@ func (c *command) placesOf(r role) (places []target.Place) {
 		}
 	}
 	return places
+}
+
+func isDevice(place target.Place) bool {
+	return len(place.Paths) > 0 && strings.HasPrefix(place.Paths[0], "/dev/") && !strings.HasPrefix(place.Paths[0], "/dev/shm/")
+}
+
+// parentMatch finds the .. that a pattern such as .* also matches in older shells.
+func parentMatch(w word) (name string, fits bool) {
+	dir, pattern := path.Split(strings.TrimSuffix(w.glob, "/"))
+	fits, _ = path.Match(strings.ReplaceAll(pattern, "[!", "[^"), "..")
+	return dir + "..", fits && strings.HasPrefix(pattern, ".") && pattern != ".."
 }
 
 // together makes one place of several, so that a command on many files is one action.
@@ -189,130 +203,4 @@ func (c *command) overlay(to target.Place, sources []target.Place) call.Action {
 	a := c.scope.Edit(together(places[min(1, len(places)-1):]))
 	a.Phrase = "may replace files in " + c.scope.Show(to.Paths[0])
 	return a
-}
-
-// filter returns the test that the command's flags put to the files below a folder, or nil if there is none. Where
-// programs differ, it keeps the file.
-func (c *command) filter() func(relative string) bool {
-	var include, exclude, excludeDirs []string
-	narrowed := true
-	for _, u := range c.uses {
-		glob, negated := strings.CutPrefix(u.word.text, "!")
-		switch {
-		case u.role == "include" && u.word.open:
-			narrowed = false
-		case u.word.open:
-		case u.role == "include" && !negated:
-			// A later glob outranks an earlier one, and grep keeps what none fits unless the first includes.
-			narrowed = narrowed && len(exclude) == 0
-			include, exclude, excludeDirs = append(include, glob), nil, slices.Clip(excludeDirs)
-		case u.role == "include":
-			exclude, excludeDirs = append(exclude, glob), append(excludeDirs, strings.TrimSuffix(strings.TrimSuffix(glob, "/**"), "/"))
-		case u.role == "exclude":
-			exclude = append(exclude, u.word.text)
-		case u.role == "exclude-dir":
-			excludeDirs = append(excludeDirs, strings.TrimSuffix(u.word.text, "/"))
-		}
-	}
-	skipsHidden := c.skipsHidden && narrowed && len(include) == 0
-	if !narrowed || len(include)+len(exclude)+len(excludeDirs) > 64 {
-		return nil
-	}
-	if !skipsHidden && len(include)+len(exclude)+len(excludeDirs) == 0 {
-		return nil
-	}
-	return func(relative string) bool {
-		dir, base := path.Split(relative)
-		for name := range strings.SplitSeq(relative, "/") {
-			if skipsHidden && strings.HasPrefix(name, ".") {
-				return false
-			}
-		}
-		for name := range strings.SplitSeq(dir, "/") {
-			if name != "" && surelyMatches(excludeDirs, name) {
-				return false
-			}
-		}
-		return !surelyMatches(exclude, base) && (len(include) == 0 || mayMatch(include, base))
-	}
-}
-
-func surelyMatches(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return !strings.ContainsAny(glob, `?[{\`) && fits(glob, name) })
-}
-
-// mayMatch reports whether a file's name could fit the end of any glob, in any dialect or case.
-func mayMatch(globs []string, name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		if strings.ContainsAny(glob, `[\`) || strings.Count(glob, "{") > 1 {
-			return true
-		}
-		glob = strings.ReplaceAll(strings.ToLower(glob), "?", "*")
-		before, rest, _ := strings.Cut(glob, "{")
-		choices, after, _ := strings.Cut(rest, "}")
-		for choice := range strings.SplitSeq(choices, ",") {
-			whole := before + choice + after
-			if end := whole[strings.LastIndexByte(whole, '/')+1:]; end == "" || fits(end, name) {
-				return true
-			}
-		}
-		return fits(glob, name)
-	})
-}
-
-// bindScript records a file that the command runs, with its digest, so that an approval lapses if it changes.
-func (c *command) bindScript(w word) {
-	place, known := c.locate(c.state, w)
-	if !known {
-		c.doubt("which script " + brief(w.text, 60) + " is cannot be known before the command runs")
-		return
-	}
-	guard := c.scope.Read(place)
-	c.scope.GuardChange(&guard, place)
-	if place.Info == nil || !place.Info.Mode().IsRegular() || guard.Has(call.Remit) || place.Doubt != "" {
-		return
-	}
-	name := place.Paths[0]
-	if c.digests[name] == "" {
-		if c.hashed += place.Info.Size(); c.hashed > maxScript {
-			c.unbound = true
-			return
-		}
-		if c.digests == nil {
-			c.digests = map[string]string{}
-		}
-		c.digests[name] = c.digest(name)
-	}
-	if digest := c.digests[name]; digest != "" {
-		c.scripts = append(c.scripts, call.Script{Path: name, SHA256: digest})
-	}
-}
-
-// digest returns "" for a file that cannot be read, and so cannot be run either.
-func (a *analysis) digest(name string) string {
-	file, err := a.scope.FS.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, io.LimitReader(file, maxScript)); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// repository finds the root of the git repository that the working folder is in.
-func (c *command) repository() (root string, found bool) {
-	place, known := c.locate(c.state, literal("."))
-	if !known || place.Info == nil {
-		return "", false
-	}
-	for root = place.Paths[0]; strings.Contains(root[1:], "/"); root = path.Dir(root) {
-		if _, err := c.scope.FS.Lstat(root + "/.git"); err == nil {
-			return root, true
-		}
-	}
-	return place.Paths[0], true
 }

@@ -206,7 +206,10 @@ func (a *analysis) loop(node *syntax.ForClause, e *expander, input stream) outco
 	}
 	items, set := e.state.get("@")
 	if over.InPos.IsValid() {
-		items = e.fields(over.Items)
+		if items = e.fields(over.Items); e.splitVariable {
+			e.likeZsh = true
+			items = append(items, e.fields(over.Items)...)
+		}
 	} else if !set {
 		items = anyValues("@")
 	}
@@ -216,7 +219,6 @@ func (a *analysis) loop(node *syntax.ForClause, e *expander, input stream) outco
 		items = []word{a.anyOf(items, "$"+name, e.state)}
 	}
 	from := worlds{e.state}
-	after := from
 	for _, item := range items {
 		repeats := item.many
 		item.many = false
@@ -232,9 +234,9 @@ func (a *analysis) loop(node *syntax.ForClause, e *expander, input stream) outco
 		} else {
 			from = turn(from)
 		}
-		after = from
 	}
-	return either(after...)
+	// A list that is not known may be empty, which repeat allows for.
+	return either(from...)
 }
 
 func (a *analysis) countedLoop(node *syntax.ForClause, e *expander, input stream) outcome {

@@ -8,6 +8,16 @@ import (
 
 // call follows a simple command: assignments, then a function or a program.
 func (a *analysis) call(node *syntax.CallExpr, e *expander, input stream) outcome {
+	start := e.state
+	result := a.expandAndCall(node, e, input)
+	if e.splitVariable {
+		e.state, e.likeZsh = start, true
+		return result.union(a.expandAndCall(node, e, input))
+	}
+	return result
+}
+
+func (a *analysis) expandAndCall(node *syntax.CallExpr, e *expander, input stream) outcome {
 	e.probing = isPresenceTest(node)
 	words := e.fields(node.Args)
 	e.probing = false
@@ -71,7 +81,7 @@ func (a *analysis) define(node *syntax.FuncDecl, s *state) *state {
 	}
 	name := node.Name.Value
 	// The shell may outlive this call, and then a later command would not be what it seems.
-	if lookUp(programName(name)) != nil || isHook(name) {
+	if lookUp(name) != nil || lookUp(programName(name)) != nil || isHook(name) {
 		a.emit(unknown("defines the function "+brief(name, 60), "the function changes what other commands run"))
 	}
 	if old := s.function(name); old != nil && old.body == node.Body {
@@ -87,6 +97,8 @@ func (a *analysis) define(node *syntax.FuncDecl, s *state) *state {
 func (a *analysis) invoke(f *function, s *state, arguments []word, input stream) outcome {
 	defer func(source string, jumps worlds) { a.source, a.jumps = source, jumps }(a.source, a.jumps)
 	f.called, a.source, a.jumps = true, f.source, nil
+	a.calls++
+	defer func() { a.calls-- }()
 	after := a.statement(f.body, s.with("@", arguments...), input).all().union(a.jumps)
 	outer, set := s.get("@")
 	if !set {

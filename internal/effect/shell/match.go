@@ -10,6 +10,7 @@ type flagUse struct {
 	flag   *flag
 	level  *spec
 	values []word
+	late   bool // it comes after an operand
 }
 
 func (c *command) level() *spec { return c.levels[len(c.levels)-1] }
@@ -201,7 +202,7 @@ func (c *command) skipFlag(name string, open bool) {
 
 // take records a flag with its values, of which the first may be attached to the word at an offset.
 func (c *command) take(f *flag, w word, offset int, attached bool, args []word) []word {
-	use := flagUse{flag: f, level: c.level()}
+	use := flagUse{flag: f, level: c.level(), late: len(c.operands) > 0}
 	switch {
 	case attached && len(f.roles) == 0:
 		c.doubt(f.names[0] + " is given a value, which may turn it off")
@@ -210,8 +211,8 @@ func (c *command) take(f *flag, w word, offset int, attached bool, args []word) 
 		use.values = append(use.values, w.from(offset))
 	}
 	for !f.optional && len(use.values) < len(f.roles) && len(args) > 0 {
-		if args[0].many && c.style&inert == 0 {
-			c.doubt(brief(args[0].text, 60) + " cannot be known before it runs, and could be several words")
+		if c.style&inert == 0 && (args[0].many || args[0].shape != anything && len(args) > 2 && c.shiftsMeaning(args[1], args[2])) {
+			c.doubt(brief(args[0].text, 60) + " cannot be known before it runs, and could be no word or several")
 		}
 		use.values, args = append(use.values, args[0]), args[1:]
 	}
@@ -224,6 +225,12 @@ func (c *command) take(f *flag, w word, offset int, attached bool, args []word) 
 	}
 	c.flags = append(c.flags, use)
 	return args
+}
+
+// shiftsMeaning reports whether losing a flag to the one before it would turn its value into a flag.
+func (c *command) shiftsMeaning(first, second word) bool {
+	f := c.find(first.text)
+	return first.isFlag() && (second.isFlag() || first.text == "--") && !strings.Contains(first.text, "=") && (f == nil || len(f.roles) > 0)
 }
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

@@ -13,8 +13,8 @@ import (
 // An origin is where the file names that a command prints can come from. To read one of them is judged as a search
 // of them all.
 type origin struct {
-	dir   string // the working folder, from which the names are spelt
-	roots []word
+	dir   string                     // the working folder, from which the names are spelt
+	roots []word                     // none for an installed program
 	keep  func(relative string) bool // nil keeps everything
 	// dotted is set if every name starts with its root, so that only the root could look like a flag.
 	dotted bool
@@ -32,10 +32,13 @@ func (c *command) foundFiles() *origin {
 		return nil
 	}
 	if i := slices.IndexFunc(o.roots, func(w word) bool { return w.open }); i >= 0 {
-		if len(o.roots) == 1 {
+		if len(o.roots) == 1 && o.roots[0].origin != nil && len(o.roots[0].origin.roots) > 0 {
 			return o.roots[0].origin
 		}
 		return nil
+	}
+	if read := c.used("read"); len(read) == 1 && len(o.roots) == 0 && read[0].origin != nil {
+		return read[0].origin
 	}
 	o.roots = append(o.roots, c.used("read")...)
 	var patterns []string
@@ -133,15 +136,17 @@ func (c *command) mayBeFlag(w word) bool {
 
 // useFound adds the action of giving a role to the files of an origin.
 func (c *command) useFound(r role, o *origin) {
-	switch r {
-	case "read", "search":
+	switch {
+	case len(o.roots) == 0 && r != "read" && r != "list":
+		c.doubt("where the program is installed cannot be known before it runs")
+	case len(o.roots) == 0, r == "read", r == "search":
 		c.add(c.search(o))
 		if o.odd {
 			c.doubt("a file's name could be taken for a flag or for other files")
 		}
-	case "list":
+	case r == "list":
 		c.add(c.scope.List(c.rootsOf(o)))
-	case "delete":
+	case r == "delete":
 		c.add(c.deleteFound(o))
 	default:
 		// A rule that allows changes below a folder could not see which files they are.

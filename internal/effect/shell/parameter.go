@@ -10,10 +10,13 @@ import (
 )
 
 // parameter expands $name or ${name…}, and reports whether quotes make one word of the values.
-func (e *expander) parameter(p *syntax.ParamExp, source string, quoted bool) (values []word, joined bool) {
+func (e *expander) parameter(p *syntax.ParamExp, source string) (values []word, joined bool) {
 	if p.Param == nil || p.Excl || p.Exp != nil && p.Exp.Op == syntax.OtherParamOps {
 		e.giveUp(source, "the expansion takes a value for a name or for code")
 		return []word{{text: source, open: true, many: true}}, false
+	}
+	if !p.Short && containsAny(e.sourceOf(p), "'", "<(", ">(") {
+		e.giveUp(source, "shells differ on what is quoted or run inside such an expansion")
 	}
 	name := p.Param.Value
 	values, set, joined := e.lookUpValues(p, source)
@@ -32,9 +35,6 @@ func (e *expander) parameter(p *syntax.ParamExp, source string, quoted bool) (va
 		e.single(p.Repl.Orig)
 		e.single(p.Repl.With)
 	case p.Exp != nil:
-		if quoted && p.Exp.Word != nil && hidesCode(p.Exp.Word) {
-			e.giveUp(source, "shells differ on what single quotes mean there")
-		}
 		if result, ok := e.operate(p, join(values)); ok && joined {
 			return []word{result}, true
 		}
@@ -42,14 +42,6 @@ func (e *expander) parameter(p *syntax.ParamExp, source string, quoted bool) (va
 		return values, joined
 	}
 	return []word{changed}, joined
-}
-
-// hidesCode reports whether single quotes hold a substitution, which runs if they are inside "${x:-…}".
-func hidesCode(w *syntax.Word) bool {
-	return slices.ContainsFunc(w.Parts, func(part syntax.WordPart) bool {
-		quoted, ok := part.(*syntax.SglQuoted)
-		return ok && strings.ContainsAny(quoted.Value, "$`")
-	})
 }
 
 // lookUpValues finds what a parameter holds before any operator, and whether the text itself set it.

@@ -16,7 +16,10 @@ func parse(text string) (statements []*syntax.Stmt, err error) {
 		}
 		statements = append(statements, statement)
 	}
-	return statements, ambiguity(text)
+	if err := ambiguity(text); err != nil {
+		return statements, err
+	}
+	return statements, dispute(text, statements)
 }
 
 // ambiguity finds text that the parser reads in one way and a shell in another.
@@ -35,7 +38,7 @@ func ambiguity(text string) error {
 		if continued && mayHoldComment(start) {
 			return errors.New("a line that ends in a backslash may be a comment, which a shell does not continue")
 		}
-		if previous != "" && strings.IndexByte(" \t\n", line[0]) < 0 && !strings.ContainsAny(previous[len(previous)-1:], " \t") {
+		if previous != "" && strings.IndexByte(" \t\n", line[0]) < 0 && !strings.ContainsAny(previous[len(previous)-1:], " \t&|;") {
 			return errors.New("a backslash continues a line in the middle of a word")
 		}
 		if previous = ""; continued {
@@ -64,4 +67,3 @@ func (r shallowReader) Read(p []byte) (int, error) {
 	}
 	return r.text.Read(p)
 }
-

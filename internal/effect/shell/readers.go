@@ -39,6 +39,8 @@ func reader(name string) func(*command) {
 		return readLink
 	case "printf":
 		return readPrintf
+	case "ps":
+		return readPs
 	case "pwd":
 		return readPwd
 	case "read":
@@ -63,6 +65,8 @@ func reader(name string) func(*command) {
 		return readUnset
 	case "watch":
 		return readWatch
+	case "which":
+		return readWhich
 	case "xargs":
 		return readXargs
 	case "path-part":

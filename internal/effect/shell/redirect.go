@@ -51,7 +51,10 @@ func (e *expander) redirectOne(redirect *syntax.Redirect, descriptor string, r *
 	input.present = true
 	reads = redirect.Op == syntax.RdrIn || redirect.Op == syntax.DplIn || redirect.Op == syntax.RdrInOut
 	e.substituted = stream{}
-	for _, w := range e.fields([]*syntax.Word{redirect.Word}) {
+	e.likeZsh = true // bash refuses a name that splits
+	names := e.fields([]*syntax.Word{redirect.Word})
+	e.likeZsh, e.splitVariable = false, false
+	for _, w := range names {
 		duplicates := redirect.Op == syntax.DplIn || redirect.Op == syntax.DplOut
 		r.mixes = r.mixes || !reads && (descriptor != "2" || w.text != "/dev/null")
 		r.mayFail = r.mayFail || w.text != "/dev/null" && w.text != "1"
@@ -76,7 +79,7 @@ func (e *expander) redirectOne(redirect *syntax.Redirect, descriptor string, r *
 func (e *expander) readRedirected(w word) {
 	if w.origin != nil && w.origin.holdsIn(e.state) {
 		e.emit(e.search(w.origin))
-	} else if place, ok := e.locate(e.state, w); ok {
+	} else if place, ok := e.locate(e.state, w); ok && !isDevice(place) {
 		e.emit(e.scope.Read(place))
 	} else {
 		e.emit(unresolvedFile("reads", w))

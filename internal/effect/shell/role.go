@@ -61,9 +61,17 @@ func (c *command) assignFlags() {
 				c.uses = append(c.uses, use{r, w, f.values[i:]})
 				break
 			}
+			// Where flags must come first, as on macOS, a value after an operand is one more file.
+			if r == "text" && f.late && c.readsOperands() && target.IsCredential(w.text) {
+				r = "read"
+			}
 			c.assign(r, w)
 		}
 	}
+}
+
+func (c *command) readsOperands() bool {
+	return slices.ContainsFunc(c.slots, func(s slot) bool { return s.role == "read" })
 }
 
 func (c *command) assignOperands() {
@@ -79,7 +87,8 @@ func (c *command) assignOperands() {
 				return
 			}
 		}
-		if n == 0 && s.fallback != "" {
+		// What another command finds may be nothing.
+		if s.fallback != "" && !slices.ContainsFunc(rest[:n], func(w word) bool { return !w.many }) {
 			c.assign(s.role, literal(s.fallback))
 		}
 		for _, w := range rest[:n] {
@@ -289,29 +298,4 @@ func (c *command) readInput() {
 		c.interpret(use{role: role(c.stdin), word: word{text: in.text, open: !in.known}})
 		c.input = in
 	}
-}
-
-// printed describes the command's output from its entry.
-func (c *command) printed() stream {
-	out := stream{present: true}
-	switch c.prints {
-	case "paths":
-		out.origin = c.foundFiles()
-	case "lines":
-		if len(c.used("read", "search")) == 0 {
-			out.origin, out.shape = c.input.origin, c.input.shape
-		}
-	case "number":
-		out.shape = number
-	case "word":
-		// Some commands repeat an operand that they do not understand.
-		if !slices.ContainsFunc(c.operands, func(w word) bool { return w.open || w.isFlag() || strings.ContainsAny(w.text, " \t\n*?[") }) {
-			out.shape = plain
-		}
-	case "repository":
-		if root, ok := c.repository(); ok {
-			return knownStream(root)
-		}
-	}
-	return out
 }

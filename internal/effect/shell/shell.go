@@ -56,6 +56,7 @@ type analysis struct {
 	limit    string // the limit that stopped the analysis
 	jumps    worlds // the states in which a break, continue or return was reached
 	declared []*function
+	calls    int // of functions, that are under way
 	digests  map[string]string
 	hashed   int64 // bytes of scripts
 }
@@ -96,7 +97,7 @@ func (a *analysis) script(text string, s *state, input stream) outcome {
 	a.source = strings.TrimPrefix(text, "\ufeff")
 	statements, err := parse(a.source)
 	if err != nil {
-		a.giveUp(text, "it does not parse as a shell command: "+brief(err.Error(), 120))
+		a.giveUp(text, "Remit cannot parse it: "+brief(err.Error(), 120))
 	}
 	// A shell runs what comes before a mistake.
 	return a.list(statements, worlds{s}, input)
@@ -144,11 +145,7 @@ func unknown(phrase, evidence string) call.Action {
 	return a
 }
 
-// sourceOf returns the text of a piece of syntax.
-func (a *analysis) sourceOf(node syntax.Node) string {
-	end := min(int(node.End().Offset()), len(a.source))
-	return a.source[min(int(node.Pos().Offset()), end):end]
-}
+func (a *analysis) sourceOf(node syntax.Node) string { return sourceIn(a.source, node) }
 
 // guardMemory checks what is written to an agent's instructions, which may be any part of the text.
 func guardMemory(actions []call.Action, text string) {

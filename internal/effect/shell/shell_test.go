@@ -26,7 +26,9 @@ func engineCases(t testing.TB) (cases [][2]string) {
 	return cases
 }
 
-func engineHome(t testing.TB) home { return newHome(t, "config/.env", "keys -> ../.ssh", "odd/-i", "odd/a") }
+func engineHome(t testing.TB) home {
+	return newHome(t, "config/.env", "keys -> ../.ssh", "odd/-i", "odd/a")
+}
 
 func TestEngine(t *testing.T) {
 	h := engineHome(t)

@@ -120,7 +120,7 @@ func readLink(c *command) {
 
 // readList says that ls prints paths where it prints bare names of files in the working folder, or its own operands.
 func readList(c *command) {
-	if c.unlisted || c.has("-l", "--color") {
+	if c.unlisted || c.has("-l", "-a", "--color") {
 		return
 	}
 	isFolder := func(w word) bool {
@@ -149,5 +149,20 @@ func readKill(c *command) {
 		a := c.action(&c.does)
 		markRemit(&a, "it would stop Remit")
 		c.add(a)
+	}
+}
+
+// readPs finds the e of BSD's options, which shows each process's environment. With an x, even -e is that one.
+func readPs(c *command) {
+	afterList := len(c.operands) > 0 && strings.HasSuffix(strings.ToLower(c.operands[0].text), "o") // ps axo user,time
+	for i, w := range c.operands {
+		if w.open && w.shape == anything || !w.open && strings.Contains(w.text, "e") && (i != 1 || !afterList) {
+			c.direct("mark credential")
+		}
+	}
+	if c.has("-E") || slices.ContainsFunc(c.words, func(w word) bool {
+		return w.isFlag() && w.text[1] != '-' && strings.Contains(w.text, "e") && strings.Contains(w.text, "x")
+	}) || c.has("-e") && c.has("-x") {
+		c.direct("mark credential")
 	}
 }

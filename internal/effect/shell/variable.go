@@ -82,9 +82,7 @@ func (e *expander) assign(node *syntax.Assign, exported bool) {
 		certain = certain && (node.Array != nil || len(old) < 2) // a plain value replaces only an array's first
 	case set && node.Array != nil && e.spend(len(old)):
 		values = slices.Concat(old, values)
-	case len(old) == 1 && !old[0].open && !values[0].open && e.spend(len(old[0].text)):
-		values = []word{literal(old[0].text + values[0].text)}
-	default:
+	default: // sh has no +=
 		certain = false
 	}
 	if !certain {
@@ -118,6 +116,10 @@ func (e *expander) declare(node *syntax.DeclClause) {
 			if values, _ := e.state.get(argument.Name.Value); argument.Array == nil && (strings.Contains(options, "a") ||
 				strings.HasPrefix(join(values).text, "(")) {
 				e.giveUp(e.sourceOf(node), "the value may be expanded a second time")
+			}
+			// The others fail in sh, as local does outside a function, and leave the old value.
+			if variant := node.Variant.Value; variant != "export" && (variant != "local" || e.calls == 0) && argument.Array == nil {
+				e.state = e.state.forget(argument.Name.Value)
 			}
 		}
 		if named = true; node.Variant.Value == "readonly" {
