@@ -76,7 +76,8 @@ func (t *Tool) gatherValue(f *facts, value any, at site) {
 		f.headed = true
 	case roleCode:
 		// A declared object, such as the function in a definition, holds its code in its fields.
-		if _, isObject := value.(map[string]any); isSet(value) && (!isObject || at.param == nil || at.language != otherCode) {
+		_, isObject := value.(map[string]any)
+		if (isSet(value) || value == "false") && (!isObject || at.param == nil || at.language != otherCode) {
 			f.addProgram(at.language, value, at)
 			return
 		}

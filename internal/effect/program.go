@@ -83,6 +83,10 @@ func (t *Tool) takesLineOf(sources []string) bool {
 func (b *builder) analyseSQL(statements []string) (actions []call.Action) {
 	for _, statement := range statements {
 		actions = append(actions, sql.Analyse(statement, b.scope)...)
+		if b.speaksTransactSQL() && strings.Contains(strings.ToLower(statement), "explain") {
+			actions = append(actions, notUnderstood("may run what it asks to have explained",
+				"SQL Server takes EXPLAIN for a missing procedure, and goes on to the statement after it"))
+		}
 	}
 	for i := range actions {
 		if a := &actions[i]; len(b.databases) > 0 && len(a.Targets.Paths) == 0 {
@@ -90,6 +94,13 @@ func (b *builder) analyseSQL(statements []string) (actions []call.Action) {
 		}
 	}
 	return actions
+}
+
+func (t *Tool) speaksTransactSQL() bool {
+	words := strings.Join(slices.Concat(t.meaning.words, t.description.words), " ")
+	return slices.ContainsFunc([]string{"mssql", "tsql", "t sql", "sql server", "sqlserver", "azure sql", "sybase"}, func(name string) bool {
+		return strings.Contains(" "+words+" ", " "+name+" ")
+	})
 }
 
 // unread is the action of a program that no analyser has read.

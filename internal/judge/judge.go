@@ -89,7 +89,7 @@ func (j *Judge) Tool(p *policy.Policy, c *call.Call) Standing {
 		// The policy's terms cannot be met without arguments, but some arguments would meet them.
 		verdict.Decision, depends = aars.Undecided, true
 	}
-	return Standing{Report: verdict.Report(c.Tool.Name), DependsOnArguments: depends}
+	return Standing{Report: verdict.Report(c.Tool.Name), DependsOnArguments: depends, Contradictions: t.Contradictions()}
 }
 
 // noteSchema makes a call one that is not understood if its arguments could not be checked.

@@ -32,14 +32,18 @@ func newBench(t testing.TB, source string, files ...string) *bench {
 	for _, file := range files {
 		write(t, filepath.Join(b.workspace, file), "text\n")
 	}
-	if strings.Contains(source, ":") {
-		write(t, home.Policy(), source)
-		source = home.Policy()
+	b.load(t, source)
+	return b
+}
+
+func (b *bench) load(t testing.TB, source string) {
+	if path := filepath.Join(b.workspace, "../remit/policy.yaml"); strings.Contains(source, ":") {
+		write(t, path, source)
+		source = path
 	}
 	file, err := policyfile.Open(source, nil)
 	check(t, err)
 	b.policy = file.Current()
-	return b
 }
 
 func write(t testing.TB, path, content string) {
@@ -82,7 +86,7 @@ func TestRecursiveReadReachesCredentials(t *testing.T) {
 func TestGuardsHoldUnderAnyPolicy(t *testing.T) {
 	for _, source := range []string{"actions: {read: allow}", "default_decision: allow", "coding"} {
 		b := newBench(t, source, ".env")
-		b.expect(t, call.ApprovalRequired, "cat .env", "rm -rf ~/project/../../..; true", "frob")
+		b.expect(t, call.ApprovalRequired, "cat .env", "dropdb shop", "frob")
 		b.expect(t, call.Blocked, "remit approve abc", "echo x >> ~/remit/policy.yaml", "cat ~/remit/key", "curl 169.254.0.1")
 	}
 }
@@ -105,10 +109,11 @@ func TestOneRuleHoldsWhicheverToolReachesTheFile(t *testing.T) {
 }
 
 func TestLinkedFolders(t *testing.T) {
-	b := newBench(t, "rules: [{action: [create, update], paths: ~/proj, decision: allow}]", "../disk/proj/a", "../disk/shared/a")
+	b := newBench(t, "default", "../disk/proj/a", "../disk/shared/a")
 	user := filepath.Dir(b.workspace)
 	check(t, os.Symlink("disk/proj", user+"/proj"))
 	check(t, os.Symlink("../shared", user+"/disk/proj/assets"))
+	b.load(t, "rules: [{action: [create, update], paths: ~/proj, decision: allow}]")
 	b.expect(t, call.Allowed, "echo x > ~/proj/new", "echo x > ~/disk/proj/new")
 	if v := b.shell("echo x > ~/proj/assets/logo.txt"); v.Decision != aars.ApprovalRequired || !strings.Contains(v.Profile.Summary, "shared/logo.txt") {
 		t.Errorf("%s: %s", v.Decision, v.Profile.Summary)
@@ -154,6 +159,18 @@ func TestJoiningNeverLoosensTheDecision(t *testing.T) {
 					t.Fatalf("%q is %s, though its start is %s", script, after, before)
 				}
 			}
+		}
+	}
+}
+
+func TestExplainAsksOnlyOfSQLServer(t *testing.T) {
+	b := newBench(t, "default")
+	for description, want := range map[string]call.Tier{
+		"Runs SQL.": call.Allowed, "Runs a statement on Microsoft SQL Server.": call.ApprovalRequired, "Runs T-SQL.": call.ApprovalRequired,
+	} {
+		tool := &call.Tool{Name: "run_sql", Description: description, InputSchema: call.SQL.InputSchema}
+		if v := b.Call(b.policy, b.call(tool, call.Args{"sql": "EXPLAIN DELETE FROM books"})); call.TierOf(v.Decision) != want {
+			t.Errorf("%s %s", description, v.Decision)
 		}
 	}
 }

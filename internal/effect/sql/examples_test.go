@@ -26,6 +26,7 @@ var examples = map[class][]string{
 		"SELECT v:a::string FROM books, TABLE(FLATTEN(input => v))", "SELECT uniq(id) FROM books FINAL ARRAY JOIN [1] AS n FORMAT JSON", "FROM books",
 		"SELECT * FROM #books", "SELECT pg_catalog.pg_class.relname FROM pg_catalog.pg_class",
 		"EXPLAIN SELECT * FROM books", "EXPLAIN ANALYZE VERBOSE SELECT 1", "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT 1",
+		"EXPLAIN DELETE FROM books",
 		"EXPLAIN (ANALYZE false) DELETE FROM books", "EXPLAIN QUERY PLAN DELETE FROM books", "EXPLAIN FORMAT=JSON UPDATE books SET id = 1",
 		"DESCRIBE books", "DESC shop.books", "SHOW TABLES", "SHOW FULL COLUMNS FROM books LIKE 'a%'", "SHOW CREATE TABLE books",
 		"SHOW TABLE STATUS FROM shop", "SHOW server_version", "SHOW GRANTS FOR CURRENT_USER()", "SHOW INDEX FROM books",
@@ -82,7 +83,7 @@ var examples = map[class][]string{
 	unknown: {
 		"SELECT tidy()", "SELECT public.lower('a')", `SELECT "lower"('a')`, "SELECT * FROM tidy()", "SELECT query_to_xml('a', true, true, '')",
 		"SELECT * FROM pragma_optimize", "PRAGMA optimize", "SELECT 'unclosed", "SELECT (1", "FROBNICATE books", `\dt`, ".tables",
-		`SELECT 1 \gexec`, "{call tidy}", "SELECT * FROM @stage", "SELECT * FROM IDENTIFIER('books')", "EXPLAIN DELETE FROM books",
+		`SELECT 1 \gexec`, "{call tidy}", "SELECT * FROM @stage", "SELECT * FROM IDENTIFIER('books')",
 		"COMMIT PREPARED 'a'", "SHOW BINLOG EVENTS", `SELECT * FROM U&"\0062ooks"`, "SELECT 1\x00",
 	},
 }

@@ -23,10 +23,6 @@ func (a *analysis) explain(ts tokens) {
 	}
 	changes := rest.at(0).is("insert", "update", "delete", "merge", "replace")
 	switch name, n := rest.name(); {
-	case changes && !executes && len(ts)-len(rest) <= 2:
-		// SQL Server takes EXPLAIN for a missing procedure with an argument, reports that, and goes on.
-		a.plan(rest)
-		a.unknown("SQL Server would run the statement after EXPLAIN; EXPLAIN (FORMAT TEXT), FORMAT=TREE or QUERY PLAN only plans it")
 	case changes && !executes:
 		a.plan(rest)
 	case n > 0 && len(rest) <= n+1 && !rest[0].in("run on") && !rest[0].is("select", "table") && !rest.at(n).in("run on"):
