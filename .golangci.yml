@@ -46,7 +46,7 @@ linters:
             - {pkg: github.com/remit/remit/internal, desc: every other package imports these}
         core:
           files: ["**/internal/effect/**", "**/internal/policy/**", "**/internal/ledger/**",
-            "**/internal/schema/**", "**/internal/judge/**", "!$test"]
+            "**/internal/schema/**", "**/internal/judge/**", "**/internal/trail/**", "!$test"]
           deny:
             - {pkg: github.com/remit/remit/internal/gate, desc: the gate calls the core}
             - {pkg: github.com/remit/remit/internal/store, desc: the core is pure}

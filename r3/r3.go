@@ -28,7 +28,9 @@ type Document struct {
 	Operations []Operation `json:"operations"`
 	// Parameters are JSON values, or a Digest in place of one that is large or sensitive.
 	Parameters map[string]any `json:"parameters,omitzero"`
-	Display    Display        `json:"display,omitzero"`
+	// Result describes what a call returned, where it has run and its release is what is proposed.
+	Result  map[string]any `json:"result,omitempty"`
+	Display Display        `json:"display,omitzero"`
 }
 
 // Display is what the person reads.

@@ -144,6 +144,25 @@ func eachString(key string, value any, visit func(key, text string)) {
 	}
 }
 
+// EachText visits all the text in a value: its strings, its keys and its numbers.
+func EachText(value any, visit func(text string)) {
+	switch value := value.(type) {
+	case string:
+		visit(value)
+	case json.Number:
+		visit(string(value))
+	case []any:
+		for _, element := range value {
+			EachText(element, visit)
+		}
+	case map[string]any:
+		for name, member := range value {
+			visit(name)
+			EachText(member, visit)
+		}
+	}
+}
+
 // UnmarshalJSON reads arguments as ParseArgs does.
 func (a *Args) UnmarshalJSON(text []byte) (err error) {
 	*a, err = ParseArgs(text)

@@ -39,6 +39,11 @@ func (p Profile) Lead() *Action {
 	return lead
 }
 
+// Has reports whether any action has the trait.
+func (p Profile) Has(trait Trait) bool {
+	return slices.ContainsFunc(p.Actions, func(a Action) bool { return a.Has(trait) })
+}
+
 // Changes reports whether any action might do more than look.
 func (p Profile) Changes() bool {
 	return slices.ContainsFunc(p.Actions, func(a Action) bool { return !a.Verb.Observes() })

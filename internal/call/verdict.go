@@ -1,6 +1,11 @@
 package call
 
-import "github.com/remit/remit/aars"
+import (
+	"math/big"
+	"time"
+
+	"github.com/remit/remit/aars"
+)
 
 // A Verdict is a policy's answer to one call. The zero value denies.
 type Verdict struct {
@@ -11,6 +16,15 @@ type Verdict struct {
 	Profile Profile
 	// Asks has an entry for each action that needs a person's approval.
 	Asks []Ask
+	// Charges are what the call adds to running totals, if it runs.
+	Charges []Charge
+}
+
+// A Charge adds to one of the principal's running totals.
+type Charge struct {
+	Key    string
+	Amount *big.Rat
+	Period time.Duration // how long it counts for
 }
 
 // A Reason names a rule and says, for a person, why it applied.
@@ -22,7 +36,7 @@ type Reason struct {
 // An Ask is one action that needs approval.
 type Ask struct {
 	Action int // its index in the profile
-	// Guarded is set when a guard asks, which no standing grant can answer.
+	// Guarded is set when a guard, a combination or a running total asks, which no standing grant can answer.
 	Guarded bool
 }
 

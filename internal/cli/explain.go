@@ -35,7 +35,7 @@ func newExplainCommand(a *app) *cobra.Command {
 			if c.Tool, c.Args, err = o.subject(cmd, args); err != nil {
 				return err
 			}
-			verdict := b.Judge.Call(b.Policy.Current(), &c).Verdict
+			verdict := b.Judge.Call(b.Policy.Current(), &c)
 			if o.asJSON {
 				return a.printJSON(verdict.Report(c.Tool.Name))
 			}

@@ -37,6 +37,9 @@ type Approval struct {
 	Preview []string       `json:"preview"`         // the start of each argument
 	Offer   *Scope         `json:"offer,omitempty"` // the standing grant that would cover the call, if any may
 
+	// Release is set where the call has run, and the request is to let the agent have its result.
+	Release bool `json:"release,omitempty"`
+
 	State   ledger.Outcome `json:"state"` // Pending, Approved or Denied, until Expires
 	Created time.Time      `json:"created"`
 	Expires time.Time      `json:"expires"`
@@ -91,15 +94,25 @@ func (a *Approval) save(tx ledger.Tx) error {
 	return save(tx, kindApproval, a.Key, a, keep)
 }
 
-// remove deletes the request, if there is one, and the arguments kept for it.
+// remove deletes the request, if there is one, and what was kept for it.
 func (a *Approval) remove(tx ledger.Tx) error {
 	if a == nil {
 		return nil
 	}
-	if err := tx.Delete(kindProposal, a.ID); err != nil {
+	if err := a.dropContents(tx, true); err != nil {
 		return err
 	}
 	return tx.Delete(kindApproval, a.Key)
+}
+
+// dropContents deletes the exact arguments and, unless it may yet be released, the withheld result.
+func (a *Approval) dropContents(tx ledger.Tx, result bool) error {
+	if result && a.Release {
+		if err := tx.Delete(kindWithheld, a.ID); err != nil {
+			return err
+		}
+	}
+	return tx.Delete(kindProposal, a.ID)
 }
 
 // expire records that the request lapsed, and removes it.

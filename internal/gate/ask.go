@@ -49,11 +49,19 @@ func (a *attempt) ask(tx ledger.Tx) (Ruling, error) {
 // approvalKey binds an approval to the caller, the tool's definition, the exact arguments, and all that the
 // person is shown. If any of them changes, the key does, and the call asks afresh.
 func (a *attempt) approvalKey() string {
+	shown := []any{a.Profile, a.Reasons}
+	if a.withheld != nil {
+		shown = append(shown, a.withheld.Digests)
+	}
+	return a.gate.principalPrefix(a.call.Principal) + a.bind(shown)
+}
+
+// bind digests the call and its tool's definition, together with something more.
+func (a *attempt) bind(more any) string {
 	definition := *a.call.Tool
 	schema, _ := call.ParseJSON(definition.InputSchema) // reordered keys are the same schema
 	definition.InputSchema = nil
-	binding := call.CanonicalJSON([]any{definition, schema, a.Profile, a.Reasons})
-	return a.gate.principalPrefix(a.call.Principal) + a.gate.store.Digest([]byte(a.identity), binding)
+	return a.gate.store.Digest([]byte(a.identify()), call.CanonicalJSON([]any{definition, schema, more}))
 }
 
 // useApproval spends an approval on this call. The transaction lets only one caller do so.
@@ -84,7 +92,7 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 			Rule: "gate/pending", Text: fmt.Sprintf("%d approvals are already waiting, which is the limit", maxPending),
 		}, "Ask the user to answer them with `remit approvals`, then try again.")
 	}
-	unfinished, err := tx.List(kindUnfinished, a.identity)
+	unfinished, err := tx.List(kindUnfinished, a.identify())
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +102,9 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 		Principal: a.call.Principal, Workspace: a.call.Workspace, Upstream: a.call.Upstream, Tool: a.call.Tool.Name,
 		Summary: secret.Mask(a.Profile.Summary), Reasons: maskReasons(a.Reasons, secret.Mask), Ruling: a.ruling(),
 		Preview: preview(a.call.Args), Offer: a.offer(),
-		Created: a.now, Expires: a.now.Add(requestLifetime),
+		Release: a.withheld != nil, Created: a.now, Expires: a.now.Add(requestLifetime),
 	}
-	if len(unfinished) > 0 {
+	if len(unfinished) > 0 && !approval.Release {
 		approval.Summary = "This may already have run. " + approval.Summary
 	}
 	held := &Held{Approval: approval, New: true}
@@ -109,17 +117,22 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 	if _, err := a.hold(tx, held); err != nil {
 		return nil, err
 	}
+	if approval.Release {
+		if err := a.withhold(tx, approval); err != nil {
+			return nil, err
+		}
+	}
 	return held, a.saveProposal(tx, approval)
 }
 
 // saveProposal stores the request with the exact arguments, encrypted, and records it with them masked.
 func (a *attempt) saveProposal(tx ledger.Tx, approval *Approval) error {
-	exact := proposal(approval.Tool, approval.Summary, approval.Reasons, a.Profile, a.call.Args)
+	exact := a.proposal(approval.Summary, approval.Reasons, a.Profile, a.call.Args)
 	if err := tx.Put(kindProposal, approval.ID, call.CanonicalJSON(exact), approval.Expires); err != nil {
 		return err
 	}
 	entry := approval.entry(ledger.KindProposal, a.now)
-	entry.Body = proposalBody(proposal(approval.Tool, a.secrets.Mask(approval.Summary), approval.Ruling.Reasons, a.maskedProfile(), a.maskedArgs()))
+	entry.Body = proposalBody(a.proposal(a.secrets.Mask(approval.Summary), approval.Ruling.Reasons, a.maskedProfile(), a.maskedArgs()))
 	if err := tx.Append(entry); err != nil {
 		return err
 	}

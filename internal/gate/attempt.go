@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/remit/remit/aars"
@@ -12,47 +13,66 @@ import (
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
 	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/trail"
 )
 
-// An attempt is one call under one judgement. A held call makes a new attempt, under the same id, when its
-// approval comes.
+// An attempt is one call put to the policy once. A held call makes a new attempt, under the same id, when its
+// approval comes, and so does a result that must be released.
 type attempt struct {
-	judge.Judgement
 	gate   *Gate
 	id     string
 	call   *call.Call
 	policy *policy.Policy
+	judge.Analysis
+	stage    ledger.Stage
+	withheld *withheld // at the stage of release
 
 	// Worked out before the transaction, which other processes are waiting for.
-	now      time.Time
-	secrets  secret.Known // those in the arguments
-	body     json.RawMessage
-	identity string // set where the call changes anything or needs approval
-	command  string // see commandBinding
+	now     time.Time
+	secrets secret.Known // what the record must not hold
+	body    json.RawMessage
+
+	// Worked out inside it, so that calls that race see one another.
+	call.Verdict
+	agent   *agent
+	watched *watchlist
+	carried []trail.Secret
+
+	identity, command string // see identify and commandBinding
 }
 
-// commit runs step as one transaction, which must record the ruling that it returns.
+// commit decides the call and runs step, in one transaction. Step must record the ruling that it returns.
 func (a *attempt) commit(ctx context.Context, step func(ledger.Tx) (Ruling, error)) Ruling {
-	a.learnSecrets()
-	a.now, a.body = a.gate.now(), a.decisionBody()
-	tier := call.TierOf(a.Decision)
+	a.prepare()
 	durability := ledger.Committed
-	if tier == call.ApprovalRequired || tier == call.Allowed && a.Profile.Changes() {
-		durability, a.identity = ledger.Synced, a.identify()
+	if slices.ContainsFunc(a.Analysed.Actions, lasting) {
+		durability = ledger.Synced
 	}
 
 	var ruling Ruling
 	err := a.gate.store.Update(ctx, durability, func(tx ledger.Tx) (err error) {
-		ruling, err = step(tx)
+		if err = a.decide(tx); err == nil {
+			ruling, err = step(tx)
+		}
 		return err
 	})
 	if err != nil {
-		return unrecorded(err)
+		return a.unrecorded(err)
 	}
 	if held, ok := ruling.(*Held); ok && held.New && a.gate.notify != nil {
 		a.gate.notify(held.Approval)
 	}
 	return ruling
+}
+
+// lasting reports whether an action's record must reach the disk before it runs.
+func lasting(a call.Action) bool {
+	return !a.Verb.Observes() || a.Modifiers.Sensitivity >= aars.SensitivityRestricted
+}
+
+func (a *attempt) prepare() {
+	a.learnSecrets()
+	a.now, a.body = a.gate.now(), a.decisionBody()
 }
 
 // settle turns the policy's decision into a ruling.
@@ -91,8 +111,14 @@ func (a *attempt) passUnasked(tx ledger.Tx, granted ...call.Reason) (Ruling, err
 	return a.pass(tx, entry)
 }
 
-// pass records that the call is about to be forwarded.
-func (a *attempt) pass(tx ledger.Tx, entry *ledger.Entry) (*Pass, error) {
+// pass records that the call is about to be forwarded, or its result released.
+func (a *attempt) pass(tx ledger.Tx, entry *ledger.Entry) (Ruling, error) {
+	if err := a.remember(tx, entry); err != nil {
+		return nil, err
+	}
+	if a.withheld != nil {
+		return a.release(tx, entry)
+	}
 	if a.Profile.Changes() {
 		if err := tx.Put(kindUnfinished, a.unfinishedKey(), []byte(a.id), a.now.Add(unfinishedLifetime)); err != nil {
 			return nil, err
@@ -109,12 +135,14 @@ func (a *attempt) refuse(tx ledger.Tx, message string) (Ruling, error) {
 func (a *attempt) refuseAs(tx ledger.Tx, decision aars.Decision, reason call.Reason, next string) (Ruling, error) {
 	entry := a.decision(ledger.Refused)
 	entry.Ruling.Decision, entry.Ruling.Reasons = decision, []call.Reason{reason}
-	return &Refusal{Outcome: ledger.Refused, Message: refusedMessage(entry.Ruling, next)}, tx.Append(entry)
+	return &Refusal{Outcome: ledger.Refused, Message: a.refusedMessage(entry.Ruling, next)}, tx.Append(entry)
 }
 
 // identify names the call as its agent made it, so that a repeat has the same identity.
 func (a *attempt) identify() string {
-	c := a.call
-	return a.gate.store.Digest([]byte(c.Principal), []byte(c.Workspace), []byte(c.Upstream), []byte(c.Instance),
-		[]byte(c.Tool.Name), c.Args.Canonical())
+	if c := a.call; a.identity == "" {
+		a.identity = a.gate.store.Digest([]byte(c.Principal), []byte(c.Workspace), []byte(c.Upstream), []byte(c.Instance),
+			[]byte(c.Tool.Name), c.Args.Canonical())
+	}
+	return a.identity
 }

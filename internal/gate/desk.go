@@ -18,10 +18,18 @@ import (
 type Desk struct {
 	store Store
 	now   func() time.Time
+
+	printer    secret.Printer
+	agents     cache[agent]
+	watchlists cache[watchlist]
 }
 
 // NewDesk returns the desk for every gate that shares the store.
-func NewDesk(store Store) *Desk { return &Desk{store: store, now: time.Now} }
+func NewDesk(store Store) *Desk {
+	d := &Desk{store: store, now: time.Now, printer: secret.NewPrinter(store.Digest)}
+	d.agents.kind, d.watchlists.kind = kindAgent, kindWatchlist
+	return d
+}
 
 // An Answer is a person's word on a request.
 type Answer struct {
@@ -105,7 +113,7 @@ func (d *Desk) Answer(ctx context.Context, id string, answer Answer) error {
 		if err := tx.Append(entry); err != nil {
 			return err
 		}
-		if err := tx.Delete(kindProposal, approval.ID); err != nil {
+		if err := approval.dropContents(tx, !answer.Approve); err != nil {
 			return err
 		}
 		return approval.save(tx)

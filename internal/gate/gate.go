@@ -1,11 +1,12 @@
 // Package gate is the one path from an agent to a tool: judge the call, ask a person if need be, and record
 // the decision before anything runs. It fails closed: a call that cannot be recorded is refused.
 //
-// A gate keeps nothing that matters in memory. Approvals, grants and counters live in the store, so any number
+// A gate keeps nothing that matters in memory. Approvals, grants, trails and counters live in the store, so any number
 // of processes can each run a gate and act as one.
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -57,24 +58,31 @@ func New(config Config) *Gate {
 	return g
 }
 
-// A Ruling is the gate's answer to a call: a *Pass, a *Held or a *Refusal.
+// A Ruling is the gate's answer to a call: a *Pass, a *Held, a *Refusal or a *Released.
 type Ruling interface{ ruling() }
 
-func (*Pass) ruling()    {}
-func (*Held) ruling()    {}
-func (*Refusal) ruling() {}
+func (*Pass) ruling()     {}
+func (*Held) ruling()     {}
+func (*Refusal) ruling()  {}
+func (*Released) ruling() {}
 
 // Admit rules on a call and records the ruling. It never waits for a person.
 func (g *Gate) Admit(ctx context.Context, c *call.Call) Ruling {
 	a := g.attempt(c, newID(callIDLength))
-	return a.commit(ctx, a.settle)
+	return a.commit(ctx, func(tx ledger.Tx) (Ruling, error) {
+		release, err := a.repeatedRelease(tx)
+		if err != nil {
+			return nil, err
+		}
+		return cmp.Or(release, a).settle(tx)
+	})
 }
 
 // Reject records a call that its front could not make sense of. The call's tool needs only a name.
 func (g *Gate) Reject(ctx context.Context, c *call.Call, cause error) *Refusal {
 	a := &attempt{
 		gate: g, id: newID(callIDLength), call: c,
-		policy: g.policy(), Judgement: judge.Invalid(c.Tool.Name, cause),
+		policy: g.policy(), Analysis: judge.Invalid(c.Tool.Name, cause),
 	}
 	return a.commit(ctx, a.settle).(*Refusal)
 }
@@ -87,5 +95,5 @@ func (g *Gate) PolicyVersion() string { return g.policy().Version() }
 
 func (g *Gate) attempt(c *call.Call, id string) *attempt {
 	p := g.policy()
-	return &attempt{gate: g, id: id, call: c, policy: p, Judgement: g.judge.Call(p, c)}
+	return &attempt{gate: g, id: id, call: c, policy: p, Analysis: g.judge.Analyse(p, c)}
 }

@@ -165,7 +165,7 @@ func TestSecretsAreNeverStoredInTheClear(t *testing.T) {
 	result := gate.Result{Outcome: ledger.OK, Body: []byte(`{"text":"first line\nDB_PASS=` + password + `\n"}`)}
 	as[*gate.Pass](t, w.admit("get_order", `{"id":1}`)).Finish(t.Context(), result)
 
-	if !w.inTheClear("first line") {
+	if !w.inTheClear(".pgpass") {
 		t.Error("the search finds nothing, even what is recorded")
 	}
 	for _, secret := range []string{password, token[4:16]} {

@@ -21,7 +21,8 @@ type Held struct {
 	until    time.Time // when the call's first hold runs out
 }
 
-// Wait holds the call until it is answered, the hold runs out or ctx ends, and returns a *Pass or a *Refusal.
+// Wait holds the call until it is answered, the hold runs out or ctx ends, and returns a *Pass, a *Released
+// or a *Refusal.
 // The request outlives a hold that ends with no answer, for an identical call to take up.
 //
 // If the call turns out to need a different approval, Wait returns a new *Held, which has what is left of the hold.
@@ -51,7 +52,7 @@ func (h *Held) Wait(ctx context.Context, hold time.Duration) Ruling {
 			h = next
 		}
 		if ctx.Err() != nil {
-			refusal = &Refusal{Outcome: ledger.Cancelled, Message: "The call was cancelled and did not run."}
+			refusal = &Refusal{Outcome: ledger.Cancelled, Message: "The call was cancelled, and " + fate(h.Approval.Release) + "."}
 		}
 		if refusal != nil {
 			return h.end(ctx, refusal)
@@ -96,6 +97,9 @@ func (h *Held) check(ctx context.Context) Ruling {
 // what the call would touch asks afresh.
 func (h *Held) decideAgain(ctx context.Context) Ruling {
 	a := h.attempt.gate.attempt(h.attempt.call, h.attempt.id)
+	if h.attempt.withheld != nil {
+		a = a.releasing(h.attempt.withheld)
+	}
 	return a.commit(context.WithoutCancel(ctx), func(tx ledger.Tx) (Ruling, error) {
 		approval, err := load[Approval](tx, kindApproval, h.Approval.Key)
 		if err != nil {

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,7 +91,16 @@ func (w *world) admit(tool, arguments string) gate.Ruling {
 // runs expects the call to pass at once, and finishes it.
 func (w *world) runs(tool, arguments string) {
 	w.t.Helper()
-	as[*gate.Pass](w.t, w.admit(tool, arguments)).Finish(context.Background(), gate.Result{Outcome: ledger.OK, Body: []byte(`{}`)})
+	if ruling := w.returns(tool, arguments, "Done."); ruling != nil {
+		w.t.Fatalf("the result is withheld: %+v", ruling)
+	}
+}
+
+// returns expects the call to pass at once, and gives it a text result.
+func (w *world) returns(tool, arguments, result string) gate.Ruling {
+	w.t.Helper()
+	body := fmt.Appendf(nil, `{"content":[{"type":"text","text":%q}]}`, result)
+	return as[*gate.Pass](w.t, w.admit(tool, arguments)).Finish(context.Background(), gate.Result{Outcome: ledger.OK, Body: body})
 }
 
 func (w *world) holds(tool, arguments string) *gate.Held {

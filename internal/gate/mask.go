@@ -18,7 +18,7 @@ func (a *attempt) learnSecrets() {
 		return
 	}
 	var targets []string
-	for _, action := range a.Profile.Actions {
+	for _, action := range a.Analysed.Actions {
 		t := action.Targets
 		targets = slices.Concat(targets, t.Paths, t.Links, t.Tables, t.URLs, action.Argv[:min(len(action.Argv), 1)])
 	}
@@ -29,7 +29,7 @@ func (a *attempt) learnSecrets() {
 		}
 	}
 	call.EachString(map[string]any(a.call.Args), learn)
-	for _, action := range a.Profile.Actions {
+	for _, action := range a.Analysed.Actions {
 		for _, word := range action.Argv {
 			learn("", word)
 		}

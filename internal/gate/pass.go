@@ -9,7 +9,6 @@ import (
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/secret"
-	"github.com/remit/remit/internal/text"
 )
 
 // unfinishedLifetime is how long a repeat is told that the call may already have run.
@@ -26,41 +25,19 @@ type Pass struct {
 // Summary says what the call does.
 func (p *Pass) Summary() string { return secret.Mask(p.attempt.Profile.Summary) }
 
-// A Result is how a passed call ended.
-type Result struct {
-	// Outcome is OK, Failed, Unknown, or Cancelled for a call that was never sent.
-	Outcome ledger.Outcome
-	Body    []byte // the result or error, as JSON; it is not retained
-	Note    string
-}
-
-// Finish records the call's outcome.
-func (p *Pass) Finish(ctx context.Context, result Result) {
-	a := p.attempt
-	entry := a.entry(ledger.KindOutput, result.Outcome)
-	entry.Time, entry.Note = a.gate.now(), text.Clip(a.secrets.Mask(result.Note), maxNote)
-	entry.Body = a.resultBody(result.Body)
-	if !a.Profile.Changes() || result.Outcome == ledger.Unknown {
-		a.gate.store.AppendSoon(entry)
-		return
-	}
-	a.gate.append(ctx, entry, func(tx ledger.Tx) error { return tx.Delete(kindUnfinished, a.unfinishedKey()) })
-}
-
 // A suspension is a call whose tool has asked the caller for more input.
 type suspension struct {
-	Binding  string `json:"binding"`
-	Identity string `json:"identity"`
-	Call     string `json:"call"`
-	State    []byte `json:"state"`
+	Binding string `json:"binding"`
+	Asked   bool   `json:"asked"` // a person or a grant let it through
+	Call    string `json:"call"`
+	State   []byte `json:"state"`
 }
 
 // Suspend records that the tool wants more input, and returns the token with which the same call can be
 // resumed, once. The tool's own state stays here, so the caller can neither forge nor replay it.
 func (p *Pass) Suspend(ctx context.Context, state []byte) (string, error) {
 	a, token := p.attempt, rand.Text()
-	a.identity = a.identify()
-	record := suspension{Binding: a.approvalKey(), Identity: a.identity, Call: a.id, State: state}
+	record := suspension{Binding: a.bind(nil), Asked: len(a.Asks) > 0, Call: a.id, State: state}
 	entry := a.entry(ledger.KindOutput, ledger.Continued)
 	entry.Time = a.gate.now()
 	return token, a.gate.store.Update(ctx, ledger.Committed, func(tx ledger.Tx) error {
@@ -78,7 +55,7 @@ func (p *Pass) Suspend(ctx context.Context, state []byte) (string, error) {
 // asked about again. It returns a *Pass or a *Refusal.
 func (g *Gate) Resume(ctx context.Context, c *call.Call, token string) Ruling {
 	a, key := g.attempt(c, newID(callIDLength)), g.store.Digest([]byte(token))
-	a.identity = a.identify()
+	a.stage = ledger.Resume
 	return a.commit(ctx, func(tx ledger.Tx) (Ruling, error) {
 		if a.barred() {
 			return a.settle(tx)
@@ -87,7 +64,7 @@ func (g *Gate) Resume(ctx context.Context, c *call.Call, token string) Ruling {
 		if err != nil {
 			return nil, err
 		}
-		if suspended == nil || suspended.Identity != a.identity || len(a.Asks) > 0 && suspended.Binding != a.approvalKey() {
+		if suspended == nil || suspended.Binding != a.bind(nil) || len(a.Asks) > 0 && !suspended.Asked {
 			return a.refuseAs(tx, aars.Deny, call.Reason{
 				Rule: "gate/state", Text: "its request state was used already, has expired, or belongs to another call",
 			}, "Make the call again from the start.")
@@ -97,13 +74,12 @@ func (g *Gate) Resume(ctx context.Context, c *call.Call, token string) Ruling {
 		}
 		entry := a.decision(ledger.Forwarded)
 		entry.Note = "continues call " + suspended.Call
-		pass, err := a.pass(tx, entry)
-		if err != nil {
-			return nil, err
+		ruling, err := a.pass(tx, entry)
+		if pass, ok := ruling.(*Pass); ok {
+			pass.State = suspended.State
 		}
-		pass.State = suspended.State
-		return pass, nil
+		return ruling, err
 	})
 }
 
-func (a *attempt) unfinishedKey() string { return a.identity + "/" + a.id }
+func (a *attempt) unfinishedKey() string { return a.identify() + "/" + a.id }

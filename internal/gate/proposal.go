@@ -17,7 +17,7 @@ import (
 )
 
 // proposal writes the R3 document for one call.
-func proposal(tool, summary string, reasons []call.Reason, profile call.Profile, parameters map[string]any) r3.Document {
+func (a *attempt) proposal(summary string, reasons []call.Reason, profile call.Profile, parameters map[string]any) r3.Document {
 	display := r3.Display{Summary: summary}
 	var why []string
 	for _, reason := range reasons {
@@ -33,7 +33,11 @@ func proposal(tool, summary string, reasons []call.Reason, profile call.Profile,
 			display.Irreversible = cmp.Or(display.Irreversible, phrase)
 		}
 	}
-	return r3.Document{Vocabulary: r3.MCP, Operations: []r3.Operation{r3.Tool(tool)}, Parameters: parameters, Display: display}
+	document := r3.Document{Vocabulary: r3.MCP, Operations: []r3.Operation{r3.Tool(a.call.Tool.Name)}, Parameters: parameters, Display: display}
+	if a.withheld != nil {
+		document.Result = map[string]any{"bytes": len(a.withheld.Body), "contains": a.withheld.Kinds}
+	}
+	return document
 }
 
 // proposalBody fits a proposal into the ledger, by giving long parameters as digests.

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
@@ -20,6 +19,9 @@ const (
 
 func (a *attempt) entry(kind ledger.Kind, outcome ledger.Outcome) *ledger.Entry {
 	c := a.call
+	if a.withheld != nil && outcome != ledger.Held && outcome != ledger.Forwarded {
+		outcome = ledger.Withheld // whatever ended the attempt, the call did run
+	}
 	return &ledger.Entry{
 		Kind: kind, Time: a.now, Call: a.id, Outcome: outcome,
 		Principal: c.Principal, Workspace: c.Workspace, Upstream: c.Upstream, Tool: text.Clip(c.Tool.Name, maxName),
@@ -59,12 +61,13 @@ func (g *Gate) append(ctx context.Context, entry *ledger.Entry, change func(ledg
 
 // decisionBody is the call as the ledger keeps it: masked, and cut to fit.
 func (a *attempt) decisionBody() json.RawMessage {
-	body := ledger.DecisionBody{Args: a.maskedArgs(), Profile: a.maskedProfile()}
+	body := ledger.DecisionBody{Args: a.maskedArgs(), Profile: a.maskedProfile(), Carried: a.carried, Stage: a.stage}
 	data := call.CanonicalJSON(body)
 	for limit := 4096; len(data) > ledger.MaxBody; limit /= 8 {
 		body.Args, body.Cut = shorten(map[string]any(body.Args), limit).(map[string]any), true
 		if limit == 0 {
 			body.Profile = call.Profile{Actions: []call.Action{call.NewAction(aars.UnknownVerb)}, Summary: body.Profile.Summary}
+			body.Carried = nil
 		}
 		data = call.CanonicalJSON(body)
 	}
@@ -93,21 +96,4 @@ func shorten(value any, limit int) any {
 	default:
 		return value
 	}
-}
-
-// resultBody keeps a result's size and start, or only its size where the call reads restricted data.
-func (a *attempt) resultBody(result []byte) json.RawMessage {
-	if len(result) == 0 {
-		return nil
-	}
-	body := struct {
-		Bytes int    `json:"bytes"`
-		Start string `json:"start,omitempty"`
-	}{Bytes: len(result)}
-	if a.Profile.Modifiers().Sensitivity < aars.SensitivityRestricted {
-		// Mask well past the cut, so that a secret lying across it is still recognised.
-		start := strings.ToValidUTF8(string(result[:min(len(result), 8*maxExcerpt)]), "")
-		body.Start = text.Clip(a.secrets.Mask(start), maxExcerpt)
-	}
-	return call.CanonicalJSON(body)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/remit/remit/internal/ledger"
 )
 
-// A Refusal says that a call did not run.
+// A Refusal says that a call did not run, or that its result is withheld.
 type Refusal struct {
 	// Outcome is Refused, Pending, Denied, Expired or Cancelled.
 	Outcome ledger.Outcome
@@ -18,9 +18,19 @@ type Refusal struct {
 	Message string
 	// Approval is the id of the request that the call waited on, if it did.
 	Approval string
+
+	unrecorded bool
 }
 
 const doNotCircumvent = "Do not retry it or look for another way to do the same thing; "
+
+// fate says what has become of a call that is not answered with its result.
+func fate(ran bool) string {
+	if ran {
+		return "though it has run, its result is withheld"
+	}
+	return "it did not run"
+}
 
 func (a *attempt) barredMessage() string {
 	ruling := a.ruling()
@@ -28,16 +38,16 @@ func (a *attempt) barredMessage() string {
 	case len(a.Reasons) > 0 && a.Reasons[0].Rule == judge.InvalidRule:
 		return fmt.Sprintf("Remit refused this call, and it did not run: %s. If the fault is in the call, correct it; otherwise tell the user.", ruling.Reasons[0].Text)
 	case a.Decision == aars.StepUpRequired:
-		return refusedMessage(ruling, "It needs step-up approval, with a passkey or a fresh sign-in, "+
+		return a.refusedMessage(ruling, "It needs step-up approval, with a passkey or a fresh sign-in, "+
 			"which neither a terminal nor a dialog can give. "+doNotCircumvent+"tell the user, who can do it by hand.")
 	default:
-		return refusedMessage(ruling, doNotCircumvent+"tell the user what was refused and why.")
+		return a.refusedMessage(ruling, doNotCircumvent+"tell the user what was refused and why.")
 	}
 }
 
-func refusedMessage(ruling *ledger.Ruling, next string) string {
+func (a *attempt) refusedMessage(ruling *ledger.Ruling, next string) string {
 	var message strings.Builder
-	fmt.Fprintf(&message, "Remit refused this call, and it did not run.\nThe call: %s\n", ruling.Summary)
+	fmt.Fprintf(&message, "Remit refused this call, and %s.\nThe call: %s\n", fate(a.withheld != nil), ruling.Summary)
 	for _, reason := range ruling.Reasons {
 		fmt.Fprintf(&message, "Why: %s (%s)\n", reason.Text, reason.Rule)
 	}
@@ -48,14 +58,15 @@ func retryAfter(wait time.Duration) string {
 	return fmt.Sprintf("Retry in %.0f seconds.", wait.Seconds())
 }
 
-func unrecorded(cause error) *Refusal {
-	return &Refusal{Outcome: ledger.Refused, Message: fmt.Sprintf(
-		"Remit could not record this call, so it did not run: %v. Tell the user; the call can be repeated once that is mended.", cause)}
+func (a *attempt) unrecorded(cause error) *Refusal {
+	return &Refusal{Outcome: ledger.Refused, unrecorded: true, Message: fmt.Sprintf(
+		"Remit could not record this call, so %s: %v. Tell the user; the call can be repeated once that is mended.",
+		fate(a.withheld != nil), cause)}
 }
 
 func (h *Held) pendingRefusal() *Refusal {
 	a := h.Approval
-	message := fmt.Sprintf("This call is pending: a person must approve it, and it has not run.\nThe call: %s\n", a.Summary)
+	message := fmt.Sprintf("This call is pending: a person must approve it, and %s.\nThe call: %s\n", fate(a.Release), a.Summary)
 	if h.replaces != "" {
 		message += fmt.Sprintf("The earlier request %s expired, so this is a new one.\n", h.replaces)
 	}
@@ -64,7 +75,7 @@ func (h *Held) pendingRefusal() *Refusal {
 }
 
 func (a *Approval) deniedRefusal() *Refusal {
-	message := fmt.Sprintf("A person denied this call, and it did not run.\nThe call: %s\n", a.Summary)
+	message := fmt.Sprintf("A person denied this call, and %s.\nThe call: %s\n", fate(a.Release), a.Summary)
 	if a.Reason != "" {
 		message += "Their reason: " + a.Reason + "\n"
 	}
@@ -72,13 +83,13 @@ func (a *Approval) deniedRefusal() *Refusal {
 }
 
 func (a *Approval) expiredRefusal() *Refusal {
-	return a.refusal(ledger.Expired, fmt.Sprintf("Request %s expired with no answer, and the call did not run. "+
-		"If it is still wanted, tell the user and repeat it, which asks afresh.", a.ID))
+	return a.refusal(ledger.Expired, fmt.Sprintf("Request %s expired with no answer, and %s. "+
+		"If it is still wanted, tell the user and repeat it, which asks afresh.", a.ID, fate(a.Release)))
 }
 
 func (a *Approval) takenRefusal() *Refusal {
-	return a.refusal(ledger.Refused, fmt.Sprintf("This call did not run: an identical call has taken request %s, "+
-		"and an approval runs one call. Repeat it only if it should happen a second time, which needs a new approval.", a.ID))
+	return a.refusal(ledger.Refused, fmt.Sprintf("An approval serves one call, and an identical call has taken request %s, so %s. "+
+		"Repeat it only if it should happen a second time.", a.ID, fate(a.Release)))
 }
 
 func (a *Approval) refusal(outcome ledger.Outcome, message string) *Refusal {

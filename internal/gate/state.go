@@ -1,10 +1,12 @@
 package gate
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/remit/remit/internal/ledger"
@@ -17,6 +19,11 @@ const (
 	kindGrant      = "grant"      // a Grant, under its principal and id
 	kindRate       = "rate"       // a tally of recent calls, under the caller and tool
 	kindUnfinished = "unfinished" // a forwarded change with no known outcome, under its identity and id
+	kindAgent      = "agent"      // an agent's trail, under its principal and workspace
+	kindWatchlist  = "watchlist"  // the fingerprints of the secrets that tools have returned, under the principal
+	kindStamp      = "stamp"      // changes whenever one of the last two does, under its kind and key
+	kindTotal      = "total"      // a trail.Total, under the principal and the charge's key
+	kindWithheld   = "withheld"   // a result that awaits release, under its request's id
 	kindSuspended  = "suspended"  // a call that waits for more input, under its token
 )
 
@@ -64,4 +71,61 @@ func save(tx ledger.Tx, kind, key string, record any, expires time.Time) error {
 		return err
 	}
 	return tx.Put(kind, key, data, expires)
+}
+
+// A cache spares decoding the records that every call reads and few change. What it hands out is shared,
+// and must not be changed.
+type cache[T any] struct {
+	kind string
+
+	mu      sync.Mutex
+	records map[string]stamped[T]
+}
+
+type stamped[T any] struct {
+	stamp  string
+	record *T
+}
+
+// load returns the record, or a zero one if there is none.
+func (c *cache[T]) load(r ledger.Reader, key string) (*T, error) {
+	stamp, err := r.Get(kindStamp, c.kind+key)
+	if stamp == nil || err != nil {
+		return new(T), err
+	}
+	if known := c.recall(key); known.stamp == string(stamp) {
+		return known.record, nil
+	}
+	record, err := load[T](r, c.kind, key)
+	if record == nil || err != nil {
+		return nil, cmp.Or(err, fmt.Errorf("the stored %s is missing", c.kind))
+	}
+	c.remember(key, stamped[T]{string(stamp), record})
+	return record, nil
+}
+
+// save stores the record. If the transaction fails, so does the new stamp, and the next load reads afresh.
+func (c *cache[T]) save(tx ledger.Tx, key string, record *T, expires time.Time) error {
+	stamp := rand.Text()
+	c.remember(key, stamped[T]{stamp, record})
+	if err := tx.Put(kindStamp, c.kind+key, []byte(stamp), expires); err != nil {
+		return err
+	}
+	return save(tx, c.kind, key, record, expires.Add(time.Minute)) // it must not go before its stamp
+}
+
+func (c *cache[T]) recall(key string) stamped[T] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.records[key]
+}
+
+func (c *cache[T]) remember(key string, record stamped[T]) {
+	const maxRecords = 1024
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.records == nil || len(c.records) >= maxRecords {
+		c.records = map[string]stamped[T]{}
+	}
+	c.records[key] = record
 }

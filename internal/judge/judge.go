@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
@@ -13,6 +14,7 @@ import (
 	"github.com/remit/remit/internal/policy"
 	"github.com/remit/remit/internal/schema"
 	"github.com/remit/remit/internal/text"
+	"github.com/remit/remit/internal/trail"
 )
 
 // A Judge judges calls on one machine. It is safe for concurrent use.
@@ -23,11 +25,18 @@ type Judge struct {
 	tools map[toolKey]*tool
 }
 
-// A Judgement is a verdict and what it was made from.
-type Judgement struct {
-	call.Verdict
-	// Analysed is the profile before the policy's labels, from which another policy could decide again.
+// An Analysis is what a call would do, before any policy's labels and whatever came before it.
+type Analysis struct {
 	Analysed call.Profile
+	invalid  error
+}
+
+// Decide judges the call. It is pure, and quick enough to run inside a transaction.
+func (a Analysis) Decide(p *policy.Policy, c *call.Call, past trail.Past) call.Verdict {
+	if a.invalid != nil {
+		return call.Verdict{Decision: aars.Deny, Reasons: []call.Reason{{Rule: InvalidRule, Text: a.invalid.Error()}}, Profile: a.Analysed}
+	}
+	return p.Decide(policy.Request{Call: c, Profile: a.Analysed, Past: past})
 }
 
 type toolKey struct {
@@ -49,8 +58,13 @@ func New(machine effect.Env) *Judge {
 	return &Judge{machine: machine, tools: map[toolKey]*tool{}}
 }
 
-// Call judges one call under a policy.
-func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
+// Call judges a call as if none had come before it.
+func (j *Judge) Call(p *policy.Policy, c *call.Call) call.Verdict {
+	return j.Analyse(p, c).Decide(p, c, trail.Past{Now: time.Now()})
+}
+
+// Analyse validates and profiles a call. It may look at the file system.
+func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
 	t := j.inspect(p, c)
 	if compiled, err := t.schema(); err == nil {
 		if err := compiled.Check(c.Args); err != nil {
@@ -61,14 +75,13 @@ func (j *Judge) Call(p *policy.Policy, c *call.Call) Judgement {
 	env := j.machine
 	env.Own = slices.Concat(env.Own, p.Files())
 	env.Labelled = func(path string) bool { return p.Labelled(c.Workspace, path) }
-	profile := t.noteSchema(t.Profile(c, env))
-	return Judgement{Verdict: p.Decide(policy.Request{Call: c, Profile: profile}), Analysed: profile}
+	return Analysis{Analysed: t.noteSchema(t.Profile(c, env))}
 }
 
 // AlwaysBlocks reports whether the policy refuses c's tool whatever its arguments.
 func (j *Judge) AlwaysBlocks(p *policy.Policy, c *call.Call) bool {
 	t := j.inspect(p, c)
-	return !t.DependsOnArguments() && p.AlwaysBlocks(policy.Request{Call: c, Profile: t.Static()})
+	return !t.DependsOnArguments() && p.AlwaysBlocks(policy.Request{Call: c, Profile: t.Static(), Past: trail.Past{Now: time.Now()}})
 }
 
 // A Standing is a tool's row in the permission matrix: the verdict on a call with harmless required arguments
@@ -83,7 +96,7 @@ type Standing struct {
 // Tool judges c's tool, whatever c's arguments.
 func (j *Judge) Tool(p *policy.Policy, c *call.Call) Standing {
 	t := j.inspect(p, c)
-	request := policy.Request{Call: c, Profile: t.noteSchema(t.Static())}
+	request := policy.Request{Call: c, Profile: t.noteSchema(t.Static()), Past: trail.Past{Now: time.Now()}}
 	verdict, depends := p.Decide(request), t.DependsOnArguments()
 	if !depends && call.TierOf(verdict.Decision) == call.Blocked && !p.AlwaysBlocks(request) && !slices.Contains(request.Profile.Verbs(), aars.UnknownVerb) {
 		// The policy's terms cannot be met without arguments, but some arguments would meet them.
@@ -107,13 +120,12 @@ func (t *tool) noteSchema(profile call.Profile) call.Profile {
 // InvalidRule is the rule named when a call is too malformed to judge.
 const InvalidRule = "gate/invalid"
 
-// Invalid is the judgement on a call that is too malformed to profile.
-func Invalid(toolName string, cause error) Judgement {
+// Invalid is the analysis of a call that is too malformed to profile.
+func Invalid(toolName string, cause error) Analysis {
 	action := call.NewAction(aars.UnknownVerb)
 	action.Phrase = "is not a valid call of " + text.Clip(toolName, 80)
 	profile := call.Profile{Actions: []call.Action{action}, Summary: "This " + action.Phrase + "."}
-	reasons := []call.Reason{{Rule: InvalidRule, Text: cause.Error()}}
-	return Judgement{Verdict: call.Verdict{Decision: aars.Deny, Reasons: reasons, Profile: profile}, Analysed: profile}
+	return Analysis{Analysed: profile, invalid: cause}
 }
 
 func (j *Judge) inspect(p *policy.Policy, c *call.Call) *tool {

@@ -56,7 +56,7 @@ func (b *bench) call(tool *call.Tool, args call.Args) *call.Call {
 }
 
 func (b *bench) shell(command string) call.Verdict {
-	return b.Call(b.policy, b.call(call.Shell, call.Args{"command": command})).Verdict
+	return b.Call(b.policy, b.call(call.Shell, call.Args{"command": command}))
 }
 
 func (b *bench) expect(t *testing.T, tier call.Tier, commands ...string) {

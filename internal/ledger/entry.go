@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/trail"
 )
 
 // An Entry is one event. Its JSON form is what the ledger hashes, so fields may be added but never changed.
@@ -29,7 +30,7 @@ type Entry struct {
 	By      string  `json:"by,omitempty"`   // who answered, granted or pruned, and through what
 	Note    string  `json:"note,omitempty"` // a person's reason, or what went wrong
 
-	// Body is the bulky part, as JSON: a DecisionBody, a proposal, or the start of a result.
+	// Body is the bulky part, as JSON: a DecisionBody, a proposal, a ResultBody or a PromptBody.
 	// The entry is hashed with only the body's digest, so that the body can be pruned.
 	Body json.RawMessage `json:"-"`
 
@@ -62,6 +63,35 @@ type DecisionBody struct {
 	Profile call.Profile `json:"profile"`
 	// Cut is set when long values were shortened to fit MaxBody.
 	Cut bool `json:"cut,omitempty"`
+	// Carried are the secrets that the arguments held before they were masked.
+	Carried []trail.Secret `json:"carried,omitempty"`
+	Stage   Stage          `json:"stage,omitempty"`
+}
+
+// A Stage says what a decision is about, where that is not whether to make a new call.
+type Stage string
+
+const (
+	// Release decides whether the agent may have a result that holds a credential. The profile is of that release.
+	Release Stage = "release"
+	// Resume decides a later round of a call, which adds nothing to a trail or to a total.
+	Resume Stage = "resume"
+)
+
+// A ResultBody is what is kept of a result.
+type ResultBody struct {
+	Bytes int    `json:"bytes"`
+	Start string `json:"start,omitempty"` // of its text, masked; left out where the data is restricted
+}
+
+// A PromptBody is what is kept of the person's prompt.
+type PromptBody struct {
+	Typed []string `json:"typed"` // see trail.Destinations
+}
+
+// Source names a decision's call, as a trail does.
+func (e *Entry) Source() trail.Source {
+	return trail.Source{Call: e.Call, Upstream: e.Upstream, Tool: e.Tool, Summary: e.Ruling.Summary, Time: e.Time}
 }
 
 // A Kind says what an entry records.
@@ -76,6 +106,9 @@ const (
 	KindOutput   Kind = "output"
 	KindGrant    Kind = "grant"  // a person gave a standing grant
 	KindRevoke   Kind = "revoke" // or took one back
+	KindPrompt   Kind = "prompt" // the person typed some destinations
+	KindClear    Kind = "clear"  // a person cleared a trail
+	KindSecret   Kind = "secret" // a person tied a secret to a destination, or had it forgotten
 	KindPrune    Kind = "prune"
 )
 
@@ -99,5 +132,6 @@ const (
 	Expired   Outcome = "expired"   // nobody answered in time
 	Cancelled Outcome = "cancelled" // the caller gave up before the call ran
 	Continued Outcome = "continued" // the tool asked for more input; a later call carries it on
+	Withheld  Outcome = "withheld"  // the call ran, and its result was not released
 	Unknown   Outcome = "unknown"   // forwarded, and no result came back
 )

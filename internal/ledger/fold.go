@@ -37,7 +37,7 @@ type Call struct {
 
 // CallOutcomes lists the outcomes that a Call can have.
 func CallOutcomes() []Outcome {
-	return []Outcome{OK, Failed, Refused, Held, Pending, Denied, Expired, Cancelled, Continued, Unknown}
+	return []Outcome{OK, Failed, Refused, Held, Pending, Denied, Expired, Cancelled, Continued, Withheld, Unknown}
 }
 
 // Phrase is the outcome as it is shown to people.

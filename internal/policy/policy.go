@@ -9,6 +9,7 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/trail"
 )
 
 // An Env is what a policy needs of the machine.
@@ -40,10 +41,11 @@ type Policy struct {
 	callsPerMinute      int
 }
 
-// A Request is a call with what it would do.
+// A Request is a call with what it would do, and what came before it.
 type Request struct {
 	Call    *call.Call
 	Profile call.Profile
+	Past    trail.Past
 }
 
 // Version is a short digest of every file and preset that makes up the policy.

@@ -24,8 +24,8 @@ const (
 	identifier = alnum | underscore
 	urlSafe    = identifier | dash
 	dotted     = urlSafe | dot
-	base64     = alnum | plusSlash | equals
-	inert      = dotted | base64 | symbol
+	base64Text = alnum | plusSlash | equals
+	inert      = dotted | base64Text | symbol
 )
 
 var classes = [256]charset{

@@ -79,7 +79,7 @@ func (s *scanner) schemeToken(start, value int) {
 	}
 	word := s.word(value)
 	if toLower(s.text[start+1]) == 'a' {
-		if base64.all(word) && len(word)%4 == 0 && isRandom(word) {
+		if base64Text.all(word) && len(word)%4 == 0 && isRandom(word) {
 			s.addWord(value, kindPassword)
 		}
 	} else if len(word) >= 12 && (meaning{vague: true}).admits(word) {

@@ -57,7 +57,7 @@ func (s *scanner) keyLines(i, maxGap int) {
 // keyLineEnd returns the end of the base64 at s[i], in which JSON may spell a slash \/.
 func keyLineEnd(s string, i int) int {
 	for {
-		i = base64.skip(s, i, len(s))
+		i = base64Text.skip(s, i, len(s))
 		if !strings.HasPrefix(s[i:], `\/`) {
 			return i
 		}

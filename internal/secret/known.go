@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ const (
 
 // Add adds a value.
 func (k *Known) Add(value string) {
-	if len(value) < startLength || value == marker {
+	if len(value) < startLength || value == marker || k.Has(value) {
 		return
 	}
 	if k.byStart == nil {
@@ -35,39 +36,17 @@ func (k *Known) Add(value string) {
 	}
 }
 
-// Learn adds every secret that MaskValue would mask in decoded JSON.
+// Learn adds every secret in decoded JSON.
 func (k *Known) Learn(value any) {
-	if masked, changed := maskValue(value, meaning{}); changed {
-		k.learn(value, masked)
+	for _, found := range Harvest(value, false) {
+		k.Add(found.Value)
 	}
 }
 
-func (k *Known) learn(value, masked any) {
-	switch value := value.(type) {
-	case json.Number:
-		k.learn(string(value), masked)
-	case string:
-		if masked == marker {
-			k.Add(value)
-			return
-		}
-		for _, m := range Find(value) {
-			k.Add(value[m.Start:m.End])
-		}
-	case []any:
-		for i, item := range value {
-			k.learn(item, masked.([]any)[i])
-		}
-	case map[string]any:
-		for name, field := range value {
-			k.learn(name, nil)
-			if maskedField, kept := masked.(map[string]any)[name]; kept {
-				k.learn(field, maskedField)
-			} else {
-				k.Learn(field)
-			}
-		}
-	}
+// Has reports whether the value has been added.
+func (k *Known) Has(value string) bool {
+	value = lowerASCII(value)
+	return len(value) >= startLength && slices.Contains(k.byStart[value[:startLength]], value)
 }
 
 // Mask is the package's Mask, and also masks the known values.

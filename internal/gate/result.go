@@ -1,0 +1,141 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/text"
+	"github.com/remit/remit/internal/trail"
+)
+
+// A Result is how a passed call ended.
+type Result struct {
+	// Outcome is OK, Failed, Unknown, or Cancelled for a call that was never sent.
+	Outcome ledger.Outcome
+	Body    []byte // all that the agent would be given, as JSON; it is not retained
+	Note    string
+}
+
+// Finish inspects the call's result and records its outcome. It returns nil if the agent may have the result.
+// Otherwise the result holds a credential, and the ruling is a *Held or a *Refusal, or a *Released where the
+// policy lets it go unasked.
+func (p *Pass) Finish(ctx context.Context, result Result) Ruling {
+	a := p.attempt
+	content := decodeResult(result.Body)
+	found := a.harvest(content)
+	entry := a.entry(ledger.KindOutput, result.Outcome)
+	entry.Time, entry.Note = a.gate.now(), text.Clip(a.secrets.Mask(result.Note), maxNote)
+	entry.Body = a.resultBody(content, len(result.Body), len(found) > 0)
+
+	switch {
+	case len(found) > 0:
+		return a.finishWithSecrets(ctx, entry, result.Body, found)
+	case !a.Profile.Changes() || result.Outcome == ledger.Unknown:
+		a.gate.store.AppendSoon(entry)
+	default:
+		a.gate.append(ctx, entry, func(tx ledger.Tx) error { return tx.Delete(kindUnfinished, a.unfinishedKey()) })
+	}
+	return nil
+}
+
+// Screen masks the credentials in JSON that a server sends outside any call's result, which nobody could be
+// asked to release. It returns nil if there are none.
+func Screen(message []byte) []byte {
+	content := decodeResult(message)
+	var known secret.Known
+	found := secret.Harvest(content, false)
+	for _, one := range found {
+		known.Add(one.Value)
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return call.CanonicalJSON(known.MaskValue(content))
+}
+
+// decodeResult falls back on the bare text of JSON that only a lenient reader would take.
+func decodeResult(body []byte) any {
+	if len(body) == 0 {
+		return nil
+	}
+	content, err := call.ParseJSON(body)
+	if err != nil {
+		return string(body)
+	}
+	return content
+}
+
+// harvest fingerprints the secrets in a result, other than those that the agent sent itself.
+func (a *attempt) harvest(content any) []watchedSecret {
+	var found []watchedSecret
+	for _, one := range secret.Harvest(content, a.Profile.Has(call.Credential)) {
+		fingerprint, printable := a.gate.printer.Print(one.Value)
+		switch last := len(found) - 1; {
+		case !printable || a.secrets.Has(one.Value):
+		case last >= 0 && one.Continues:
+			found[last].Prints = append(found[last].Prints, fingerprint)
+		default:
+			found = append(found, a.newSecret(one, fingerprint))
+		}
+	}
+	// A secret that was withheld must not reach the agent by another road, such as in base64.
+	if slices.ContainsFunc(a.watched.Secrets, func(s watchedSecret) bool { return s.Withheld }) {
+		seen := map[*watchedSecret]bool{}
+		call.EachText(content, func(text string) {
+			a.watched.find(a.gate.printer, text, a.now, func(s *watchedSecret, stretch string) {
+				if s.Withheld && !seen[s] && !a.secrets.Has(stretch) {
+					seen[s], found = true, append(found, *s)
+				}
+			})
+		})
+	}
+	return found
+}
+
+func (a *attempt) newSecret(found secret.Found, fingerprint secret.Print) watchedSecret {
+	decision := a.decision(ledger.Forwarded)
+	s := trail.Secret{ID: newID(shortIDLength), Kind: found.Kind, Source: decision.Source(), Expires: a.now.Add(trail.SecretLifetime)}
+	if found.Host != "" {
+		s.Hosts = []string{found.Host}
+	}
+	// Of several hosts, any might have returned it, so it belongs to none of them.
+	if hosts := a.Profile.Actions[0].Targets.Hosts; len(a.Profile.Actions) == 1 && len(hosts) == 1 {
+		s.Hosts = append(s.Hosts, hosts[0])
+	}
+	return watchedSecret{Secret: s, Prints: []secret.Print{fingerprint}, Withheld: true}
+}
+
+// resultBody keeps a result's size and the start of its text, or only its size where that may be restricted.
+func (a *attempt) resultBody(content any, size int, holdsSecrets bool) json.RawMessage {
+	if size == 0 {
+		return nil
+	}
+	body := ledger.ResultBody{Bytes: size}
+	if !holdsSecrets && a.Profile.Modifiers().Sensitivity < aars.SensitivityRestricted {
+		// Mask well past the cut, so that a secret lying across it is still recognised.
+		start := text.Clip(textOf(content), 8*maxExcerpt)
+		a.watched.find(a.gate.printer, start, a.now, func(_ *watchedSecret, stretch string) { a.secrets.Add(stretch) })
+		body.Start = text.Clip(a.secrets.Mask(start), maxExcerpt)
+	}
+	return call.CanonicalJSON(body)
+}
+
+// textOf returns the first text block of a result, or else its JSON.
+func textOf(content any) string {
+	object, _ := content.(map[string]any)
+	for _, key := range [...]string{"content", "contents"} {
+		if blocks, _ := object[key].([]any); len(blocks) > 0 {
+			block, _ := blocks[0].(map[string]any)
+			if words, ok := block["text"].(string); ok {
+				return words
+			}
+		}
+	}
+	return strings.TrimSpace(call.Text(secret.MaskValue(content)))
+}

@@ -1,0 +1,131 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"math/big"
+	"time"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
+	"github.com/remit/remit/internal/trail"
+)
+
+// An agent is what is kept of one principal's calls in one workspace, whichever process they went through.
+type agent struct {
+	Trail *trail.Trail `json:"trail"`
+	// Withheld gives the request under which each call's result awaits release, by the call's identity.
+	Withheld map[string]waitingResult `json:"withheld,omitempty"`
+}
+
+func (d *Desk) agentKey(c *call.Call) string {
+	return d.store.Digest([]byte(c.Principal), []byte(c.Workspace))
+}
+
+func (d *Desk) saveAgent(tx ledger.Tx, c *call.Call, a agent) error {
+	return d.agents.save(tx, d.agentKey(c), &a, d.now().Add(2*trail.Idle))
+}
+
+// decide puts the call to the policy, with its past as this transaction sees it.
+func (a *attempt) decide(tx ledger.Tx) (err error) {
+	g := a.gate
+	if a.agent, err = g.agents.load(tx, g.agentKey(a.call)); err != nil {
+		return err
+	}
+	if a.watched, err = g.watchlists.load(tx, g.principalPrefix(a.call.Principal)); err != nil {
+		return err
+	}
+	a.findCarried()
+
+	past := trail.Past{Now: a.now, Trail: a.agent.Trail.At(a.now), Carried: a.carried}
+	if a.stage == "" {
+		past.Spent = func(key string, period time.Duration) *big.Rat {
+			total, loadErr := a.total(tx, key)
+			err = cmp.Or(err, loadErr)
+			return total.Sum(period, a.now)
+		}
+	}
+	a.Verdict, a.command = a.Decide(a.policy, a.call, past), ""
+	return err
+}
+
+// remember puts a call that is about to go ahead on the trail and on the running totals.
+func (a *attempt) remember(tx ledger.Tx, decision *ledger.Entry) error {
+	if a.stage == ledger.Resume {
+		return nil
+	}
+	next := a.agent.Trail.At(a.now).After(decision.Source(), a.Profile, decision.Approval != "")
+	if err := a.setTrail(tx, next); err != nil || a.stage != "" {
+		return err
+	}
+	for _, charge := range a.Charges {
+		total, err := a.total(tx, charge.Key)
+		if err != nil {
+			return err
+		}
+		total = total.Plus(charge.Amount, charge.Period, a.now)
+		if err := save(tx, kindTotal, a.totalKey(charge.Key), total, total[len(total)-1].Until.Add(charge.Period)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attempt) setTrail(tx ledger.Tx, next *trail.Trail) error {
+	if next == a.agent.Trail {
+		return nil
+	}
+	a.agent = &agent{Trail: next, Withheld: a.agent.Withheld}
+	return a.gate.saveAgent(tx, a.call, *a.agent)
+}
+
+func (a *attempt) total(r ledger.Reader, key string) (trail.Total, error) {
+	total, err := load[trail.Total](r, kindTotal, a.totalKey(key))
+	if total == nil {
+		return nil, err
+	}
+	return *total, nil
+}
+
+func (a *attempt) totalKey(key string) string {
+	return a.gate.store.Digest([]byte(a.call.Principal), []byte(key))
+}
+
+// Trail returns the trail of the caller's principal and workspace.
+func (d *Desk) Trail(ctx context.Context, caller *call.Call) (t *trail.Trail, err error) {
+	err = d.store.View(ctx, func(r ledger.Reader) error {
+		a, err := d.agents.load(r, d.agentKey(caller))
+		if err == nil {
+			t = a.Trail.At(d.now())
+		}
+		return err
+	})
+	return t, err
+}
+
+// ClearTrail empties the caller's trail, on a person's word. Fingerprints and running totals stay.
+func (d *Desk) ClearTrail(ctx context.Context, caller *call.Call, by string) error {
+	return d.changeTrail(ctx, caller, &ledger.Entry{Kind: ledger.KindClear, By: by}, func(*trail.Trail, time.Time) *trail.Trail { return nil })
+}
+
+// Prompt notes the destinations in what a person typed to the caller's agent. Nothing else of it is kept.
+func (d *Desk) Prompt(ctx context.Context, caller *call.Call, prompt string) error {
+	typed := trail.Destinations(secret.Mask(prompt))
+	entry := &ledger.Entry{Kind: ledger.KindPrompt, Body: call.CanonicalJSON(ledger.PromptBody{Typed: typed})}
+	return d.changeTrail(ctx, caller, entry, func(t *trail.Trail, now time.Time) *trail.Trail { return t.Typing(typed, now) })
+}
+
+func (d *Desk) changeTrail(ctx context.Context, caller *call.Call, entry *ledger.Entry, change func(*trail.Trail, time.Time) *trail.Trail) error {
+	entry.Time, entry.Principal, entry.Workspace = d.now(), caller.Principal, caller.Workspace
+	return d.store.Update(ctx, ledger.Committed, func(tx ledger.Tx) error {
+		a, err := d.agents.load(tx, d.agentKey(caller))
+		if err != nil {
+			return err
+		}
+		if err := d.saveAgent(tx, caller, agent{Trail: change(a.Trail.At(entry.Time), entry.Time), Withheld: a.Withheld}); err != nil {
+			return err
+		}
+		return tx.Append(entry)
+	})
+}

@@ -1,0 +1,148 @@
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Found is a secret that was in a value.
+type Found struct {
+	Value string
+	Kind  string
+	// Host is set where the secret was part of a URL, and so belongs to that URL's host.
+	Host string
+	// Continues is set on each line of a private key after the first.
+	Continues bool
+}
+
+// Harvest returns the secrets in decoded JSON: those that MaskValue would mask, and those in a base64 blob.
+// What came from a credential file is read more boldly, line by line, since there a plain word can be a password.
+func Harvest(value any, credentialFile bool) []Found {
+	h := harvest{credentialFile: credentialFile}
+	h.value("", value, MaskValue(value))
+	return h.found
+}
+
+type harvest struct {
+	credentialFile bool
+	found          []Found
+}
+
+// value looks at a value beside its masked form, which shows what the keys above it make secret.
+func (h *harvest) value(key string, value, masked any) {
+	switch value := value.(type) {
+	case json.Number:
+		h.value(key, string(value), masked)
+	case string:
+		if masked != value || h.credentialFile {
+			h.text(key, value, masked == marker)
+		}
+		if key == "blob" {
+			if decoded, ok := decodeText(value); ok {
+				h.text("text", decoded, false)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			h.value(key, item, masked.([]any)[i])
+		}
+	case map[string]any:
+		for name, field := range value {
+			maskedField, kept := masked.(map[string]any)[name]
+			if !kept { // the name is itself a secret
+				h.text("", name, false)
+				maskedField = MaskValue(field)
+			}
+			h.value(name, field, maskedField)
+		}
+	}
+}
+
+func (h *harvest) text(key, text string, whole bool) {
+	matches := Find(text)
+	if whole && (len(matches) != 1 || matches[0].End-matches[0].Start < len(text)) {
+		h.add(text, cmp.Or(meaningOf(key).kind, kindSecret))
+	}
+	for i, m := range matches {
+		const maxLineGap = 16 // a line's end and the next one's margin
+		continues := i > 0 && m.Kind == kindPrivateKey && matches[i-1].Kind == m.Kind && m.Start-matches[i-1].End <= maxLineGap
+		h.found = append(h.found, Found{Value: text[m.Start:m.End], Kind: m.Kind, Host: hostAround(text, m), Continues: continues})
+	}
+	if !h.credentialFile {
+		return
+	}
+	if word := strings.TrimSpace(text); key == "text" && len(matches) == 0 && isBareSecret(word) {
+		h.add(word, kindSecret)
+	}
+	for line := range strings.Lines(text) {
+		h.line(strings.TrimSpace(line))
+	}
+}
+
+// line reads a setting to the end of its value, where Find stops at the first character that a shell would act on.
+func (h *harvest) line(line string) {
+	if fields := strings.SplitN(line, ":", 5); len(fields) == 5 && (fields[1] == "*" || fields[1] != "" && digit.all(fields[1])) &&
+		!strings.ContainsAny(line[:len(line)-len(fields[4])], " =") && !digit.all(fields[0]) {
+		h.found = append(h.found, Found{Value: fields[4], Kind: kindPassword, Host: strings.ToLower(fields[0])}) // .pgpass
+		return
+	}
+	i := strings.IndexAny(line, "=:")
+	if i < 0 {
+		return
+	}
+	kind, value := meaningOf(line[:i]).kind, unquoteSetting(strings.TrimSpace(line[i+1:]))
+	if kind == "" || isPlaceholder(value) || isLocation(value) {
+		return
+	}
+	h.add(value, kind)
+	if decoded, ok := decodeText(value); ok && isBareSecret(strings.TrimSpace(decoded)) {
+		h.add(strings.TrimSpace(decoded), kind) // as Kubernetes keeps them
+	}
+}
+
+func (h *harvest) add(value, kind string) {
+	if value != marker {
+		h.found = append(h.found, Found{Value: value, Kind: kind})
+	}
+}
+
+func unquoteSetting(value string) string {
+	if quote := at(value, 0); oneOf(quote, "\"'`") {
+		if end := strings.IndexByte(value[1:], quote); end >= 0 {
+			return value[1 : 1+end]
+		}
+	}
+	value, _, _ = strings.Cut(value, " #")
+	return strings.TrimSpace(value)
+}
+
+// isBareSecret reports whether a file's whole content is one word that could be a token or a password.
+func isBareSecret(word string) bool {
+	return len(word) >= minPrinted && !strings.ContainsAny(strings.TrimRight(word, "="), " \t\r\n=:{") &&
+		!isPlaceholder(word) && !isLocation(word) && utf8.ValidString(word)
+}
+
+func decodeText(encoded string) (string, bool) {
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	return string(decoded), err == nil && utf8.Valid(decoded)
+}
+
+// hostAround returns the host of the URL that a match lies in, or "".
+func hostAround(text string, m Match) string {
+	const reach, delimiters = 500, " \t\r\n\"'<>\\"
+	before, after := text[max(0, m.Start-reach):m.Start], text[m.End:min(len(text), m.End+reach)]
+	before = before[strings.LastIndexAny(before, delimiters)+1:]
+	if end := strings.IndexAny(after, delimiters); end >= 0 {
+		after = after[:end]
+	}
+	_, rest, isURL := strings.Cut(before+"x"+after, "://")
+	parsed, err := url.Parse("//" + rest)
+	if !isURL || err != nil {
+		return ""
+	}
+	return strings.ToLower(parsed.Hostname())
+}
