@@ -30,6 +30,13 @@ func TestExamples(t *testing.T) {
 	}
 }
 
+// BenchmarkIndex measures what the first command of a process pays, besides parsing its own entry.
+func BenchmarkIndex(b *testing.B) {
+	for b.Loop() {
+		indexListings()
+	}
+}
+
 func TestEachProgramIsDescribedInOnePlace(t *testing.T) {
 	described := map[string]string{}
 	for name, text := range dataFiles() {

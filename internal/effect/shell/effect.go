@@ -123,16 +123,20 @@ func (c *command) placeholder(name string) string {
 	case "hosts":
 		return target.ShowURLs(c.urls)
 	case "paths":
-		var shown []string
-		for _, place := range c.places {
-			shown = append(shown, c.scope.Show(place.Paths[0]))
-		}
-		return text.List(shown, 3)
+		return c.showPlaces(c.places...)
 	}
 	if n, err := strconv.Atoi(name); err == nil && 0 < n && n <= len(c.operands) {
 		return showWords(c.operands[n-1 : n])
 	}
 	return showWords(c.values(name))
+}
+
+func (a *analysis) showPlaces(places ...target.Place) string {
+	var shown []string
+	for _, name := range together(places).Paths {
+		shown = append(shown, a.scope.Show(name))
+	}
+	return text.List(shown, 3)
 }
 
 func showWords(words []word) string {

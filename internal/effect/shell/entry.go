@@ -29,8 +29,10 @@ type listing struct {
 	root *entry
 }
 
-// listings finds where each program is described, by its headings alone.
-var listings = sync.OnceValue(func() map[string]*listing {
+var listings = sync.OnceValue(indexListings)
+
+// indexListings finds where each program is described, by the headings alone.
+func indexListings() map[string]*listing {
 	index := make(map[string]*listing, 1024)
 	for _, text := range dataFiles() {
 		var current *listing
@@ -48,7 +50,7 @@ var listings = sync.OnceValue(func() map[string]*listing {
 		}
 	}
 	return index
-})
+}
 
 // dataFiles yields each data file's name and text.
 func dataFiles() iter.Seq2[string, string] {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +11,28 @@ import (
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/effect/target"
 )
+
+// A rememberingFS looks each name up once, since a command's paths share most of their folders.
+type rememberingFS struct {
+	target.FS
+	seen map[string]lookup
+}
+
+type lookup struct {
+	info fs.FileInfo
+	err  error
+}
+
+func (r *rememberingFS) Lstat(name string) (fs.FileInfo, error) {
+	found, ok := r.seen[name]
+	if !ok {
+		if found.info, found.err = r.FS.Lstat(name); r.seen == nil {
+			r.seen = map[string]lookup{}
+		}
+		r.seen[name] = found
+	}
+	return found.info, found.err
+}
 
 // pathOf returns the path that a word names from the working folder.
 func (a *analysis) pathOf(s *state, w word) (name string, known bool) {

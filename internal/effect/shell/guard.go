@@ -19,26 +19,29 @@ func (c *command) inspect(a *call.Action) {
 	if !a.Has(call.Build) { // go test ./cmd/remit -run approve is no command of Remit's
 		guardRemit(a, line)
 	}
+	var names []string
 	for _, w := range c.words[1:] {
-		if !strings.ContainsFunc(w.text, isDelimiter) && !w.isFlag() {
-			c.inspectName(a, w)
+		if _, value, _ := strings.Cut(w.text, "="); w.isFlag() {
+			names = append(names, value)
+		} else if !slices.Contains(c.path, w.text) && (strings.HasPrefix(w.text, "/") || !strings.ContainsFunc(w.text, isDelimiter)) {
+			names = append(names, w.text)
 		}
 	}
-	if !strings.ContainsAny(line, "./~") {
-		return
-	}
-	_, arguments, _ := strings.Cut(line, " ")
-	for token := range strings.FieldsFuncSeq(arguments+"\n"+c.input.text, isDelimiter) {
+	// Within a longer word or the input, only what is spelt as a path or a URL counts.
+	for token := range strings.FieldsFuncSeq(line[len(c.argv[0]):], isDelimiter) {
 		if target.LooksLikePath(token) || strings.Contains(token, "://") {
-			c.inspectName(a, literal(token))
+			names = append(names, token)
 		}
+	}
+	for _, name := range target.Distinct(names) {
+		c.inspectName(a, literal(name))
 	}
 }
 
 func isDelimiter(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("'\"`(),;=@<>|&", r) }
 
 func (c *command) inspectName(a *call.Action, w word) {
-	if len(w.text) > 4096 || w.text == "" {
+	if len(w.text) > 4096 || w.text == "" || strings.Contains(w.text, "\n") {
 		return
 	}
 	if strings.Contains(w.text, "://") && !target.IsFileURL(w.text) || isDigits(w.text[:1]) && strings.Count(w.text, ".") >= 3 {

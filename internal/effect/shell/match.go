@@ -167,8 +167,12 @@ func (c *command) matchCluster(w word, args []word) []word {
 		case len(f.roles) == 0:
 			c.take(f, w, 0, false, nil)
 		default:
-			if w.open && i+1 == len(known) && w.shape == anything {
+			if w.open && i+1 == len(known) && !f.optional {
 				c.doubt(brief(w.text, 60) + " cannot be known before it runs, and could take the next word")
+			}
+			// Some programs take -o=x as -o x, and others keep the =.
+			if strings.HasPrefix(known[i+1:], "=") && len(w.text) > i+2 && len(f.roles) == 1 {
+				c.take(f, w, i+2, true, nil)
 			}
 			return c.take(f, w, i+1, i+1 < len(w.text), args)
 		}

@@ -147,24 +147,28 @@ func (c *command) useFound(r role, o *origin) {
 	case r == "list":
 		c.add(c.scope.List(c.rootsOf(o)))
 	case r == "delete":
-		c.add(c.deleteFound(o))
+		c.add(c.changeFound(aars.Delete, "deletes", o))
+	case r == "copy":
+		c.doubt("which files it writes cannot be known before it runs")
+		c.add(c.search(o))
 	default:
 		// A rule that allows changes below a folder could not see which files they are.
 		c.doubt("which files it changes cannot be known before it runs")
-		c.add(c.scope.Edit(c.rootsOf(o)))
+		c.add(c.changeFound(aars.Update, "changes", o))
 	}
 }
 
-func (a *analysis) deleteFound(o *origin) call.Action {
+func (a *analysis) changeFound(verb aars.Verb, does string, o *origin) call.Action {
 	roots := a.rootsOf(o)
-	action := a.scope.Delete(roots)
-	if o.keep != nil { // only some files go, so it is no wipe, and it touches Remit only if the search does
+	action := call.NewAction(verb)
+	if o.keep == nil && verb == aars.Delete {
+		action = a.scope.Delete(roots)
+	} else { // it is no wipe, and it touches Remit's files only if the search finds them
 		found := a.search(o)
-		action = call.NewAction(aars.Delete)
 		action.Targets = found.Targets
 		a.scope.GuardChange(&action, target.Place{Paths: found.Targets.Paths, Aliases: found.Targets.Links})
 	}
-	action.Phrase = "deletes the files that it finds in " + strings.TrimPrefix(strings.TrimPrefix(a.scope.List(roots).Phrase, "lists "), "looks up ")
+	action.Phrase = does + " the files that it finds in " + a.showPlaces(roots)
 	action.Add(call.Unresolved)
 	return action
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"strings"
@@ -10,11 +11,14 @@ import (
 
 // parse returns the statements of some text, as far as its first mistake.
 func parse(text string) (statements []*syntax.Stmt, err error) {
-	for statement, err := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
-		if err != nil {
-			return statements, err
+	// The sequence may yield again after an error, so the loop is never left early.
+	for statement, mistake := range syntax.NewParser().StmtsSeq(shallowReader{strings.NewReader(text)}) {
+		if err = cmp.Or(err, mistake); err == nil {
+			statements = append(statements, statement)
 		}
-		statements = append(statements, statement)
+	}
+	if err != nil {
+		return statements, err
 	}
 	if err := ambiguity(text); err != nil {
 		return statements, err

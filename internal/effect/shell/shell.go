@@ -65,6 +65,10 @@ func analyse(text string, scope *target.Scope, follow func(*analysis, *state)) [
 	if len(text) > maxText {
 		return []call.Action{unknown("runs "+target.Size(int64(len(text)))+" of shell text", "the command is over the limit of 1 MiB")}
 	}
+	if disk := scope.FS; disk != nil {
+		scope.FS = &rememberingFS{FS: disk}
+		defer func() { scope.FS = disk }()
+	}
 	a := &analysis{scope: scope}
 	dirs := scope.Dirs
 	if len(dirs) == 0 || scope.FS == nil {

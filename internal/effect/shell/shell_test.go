@@ -205,7 +205,7 @@ func FuzzAnalyse(f *testing.F) {
 		_, script, _ := strings.Cut(c[1], ": ")
 		f.Add(script)
 	}
-	for _, script := range []string{"sed -n 's/[a]/b/;y/a/b/' x", "awk '/a/ { print $1 > \"x\" }'", "tar czf a b", "jq .a x", "ln -s a b"} {
+	for _, script := range []string{"sed -n 's/[a]/b/;y/a/b/' x", "awk '/a/ { print $1 > \"x\" }'", "tar czf a b", "jq .a x", "ln -s a b", "A&00\xff"} {
 		f.Add(script)
 	}
 	h := engineHome(f)
