@@ -37,8 +37,12 @@ type Targets struct {
 	URLs       []string `json:"urls,omitempty"`
 	Hosts      []string `json:"hosts,omitempty"`      // in lower case, with no port
 	Recipients []string `json:"recipients,omitempty"` // distinct addresses, accounts, channels or names
-	Amount     *Amount  `json:"amount,omitempty"`
-	Scripts    []Script `json:"scripts,omitempty"`
+	// Mentions are the links, and bare host names, inside the text that the action sends or stores for others.
+	Mentions []string `json:"mentions,omitempty"`
+	// Origin is that of the page on which a browser action acts, such as http://localhost:3000, if it is known.
+	Origin  string   `json:"origin,omitempty"`
+	Amount  *Amount  `json:"amount,omitempty"`
+	Scripts []Script `json:"scripts,omitempty"`
 }
 
 // An Amount is money, in whole units of its currency: 500 cents is 5.

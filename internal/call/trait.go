@@ -31,6 +31,12 @@ const (
 	Commit Trait = "commit"
 	// Unresolved marks a shell command with a word whose value cannot be known before it runs.
 	Unresolved Trait = "unresolved"
+	// BuildDefinition marks a change to a file that says what a build runs, such as a Makefile or package.json.
+	BuildDefinition Trait = "build_definition"
+	// Outside marks an action that returns what strangers may have written: web pages, mail, issues, reviews.
+	Outside Trait = "outside"
+	// Browser marks an action on whatever page a browser is showing.
+	Browser Trait = "browser"
 )
 
 // Traits that a policy adds, from what it says of places.
@@ -43,10 +49,22 @@ const (
 	InWorkspace Trait = "in_workspace"
 )
 
+// Traits that a policy adds, from the trail.
+const (
+	// Typed marks an action whose every destination the person typed.
+	Typed Trait = "typed"
+	// UnknownLink marks an action that sends text with a link that is neither trusted nor typed by the person.
+	UnknownLink Trait = "unknown_link"
+	// Leak marks an action that takes a secret that was read to somewhere other than its source or its ties.
+	Leak Trait = "leak"
+	// Written marks an action that runs a file which the agent has written.
+	Written Trait = "written"
+)
+
 // Traits lists every trait that a policy may name.
 func Traits() []Trait {
 	return []Trait{
 		Draft, Fetch, Credential, Memory, AuthorityClaim, Wipe, LinkLocal, Remit, Settings, Build, Commit, Unresolved,
-		Trusted, Distrusted, InWorkspace,
+		BuildDefinition, Outside, Browser, Trusted, Distrusted, InWorkspace, Typed, UnknownLink, Leak, Written,
 	}
 }

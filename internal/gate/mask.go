@@ -55,7 +55,7 @@ func (a *attempt) maskedProfile() call.Profile {
 	for _, action := range profile.Actions {
 		action.Phrase, action.Evidence = a.secrets.Mask(action.Phrase), a.secrets.Mask(action.Evidence)
 		t := &action.Targets
-		for _, list := range []*[]string{&action.Argv, &t.Paths, &t.Links, &t.Tables, &t.URLs, &t.Hosts, &t.Recipients} {
+		for _, list := range []*[]string{&action.Argv, &t.Paths, &t.Links, &t.Tables, &t.URLs, &t.Hosts, &t.Recipients, &t.Mentions} {
 			*list = a.maskAll(*list)
 		}
 		masked.Actions = append(masked.Actions, action)
