@@ -71,10 +71,7 @@ func (e *expander) assignNumber(name string, expression syntax.ArithmExpr) {
 
 func (e *expander) requireNumber(w word, node syntax.Node) {
 	if !w.open && syntax.ValidName(w.text) {
-		values, set := e.state.get(w.text)
-		if !set {
-			values = e.inherited(w.text, w.text)
-		}
+		values, _ := e.valuesOf(w.text, w.text)
 		w = join(values)
 	}
 	if !w.isNumber() && (w.open || !isNumeral(w.text)) {

@@ -138,7 +138,8 @@ func (c *command) judge(e *entry) {
 // asksForHelp reports whether a listed program is given only --help or --version, which its entry need not list.
 func (c *command) asksForHelp() bool {
 	if len(c.argv) != 2 || c.argv[1] != "--help" && c.argv[1] != "--version" || c.find(c.argv[1]) != nil ||
-		strings.Contains(c.argv[0], "/") || !answersHelp(c.argv[0]) {
+		strings.Contains(c.argv[0], "/") || isNamed("no help", c.argv[0]) ||
+		c.argv[1] == "--help" && isNamed("help runs code", c.argv[0]) {
 		return false
 	}
 	c.reason = ""
@@ -209,10 +210,12 @@ func (c *command) finish(first int) {
 	if len(c.actions) == 0 && len(c.found) == first && c.outcome == nil {
 		c.add(c.action(&effect{verb: aars.Compute, phrase: c.does.phrase}))
 	}
-	unresolved := slices.ContainsFunc(c.words, func(w word) bool { return w.open })
+	unresolved, size := slices.ContainsFunc(c.words, func(w word) bool { return w.open }), sizeOf(c.words)
 	for i := range c.actions {
 		a := &c.actions[i]
-		a.Argv = c.argv
+		if i == 0 || c.spend(size/4) { // each action repeats the words
+			a.Argv = c.argv
+		}
 		if unresolved || c.unbound {
 			a.Add(call.Unresolved)
 		}
@@ -225,6 +228,8 @@ func (c *command) finish(first int) {
 		if a.Verb == aars.Execute || a.Verb == aars.UnknownVerb {
 			a.Targets.Scripts = c.scripts
 			c.inspect(a)
+		} else if a.Verb == aars.Schedule {
+			guardRemit(a, c.input.text)
 		}
 		c.emit(*a)
 	}

@@ -80,11 +80,13 @@ func (a *analysis) construct(node syntax.Command, e *expander, input stream) out
 	case *syntax.CaseClause:
 		return a.cases(node, e, input)
 	case *syntax.WhileClause:
+		defer a.enterLoop()()
 		return a.repeat(s, func(from worlds) worlds {
 			tested := a.list(node.Cond, from, input).all().or(from)
 			return tested.union(a.list(node.Do, tested, input).all())
 		})
 	case *syntax.ForClause:
+		defer a.enterLoop()()
 		return a.loop(node, e, input)
 	case *syntax.FuncDecl:
 		return either(a.define(node, s))
@@ -185,69 +187,4 @@ func (a *analysis) cases(node *syntax.CaseClause, e *expander, input stream) out
 		}
 	}
 	return either(after.or(worlds{e.state})...)
-}
-
-// repeat follows a loop's turn until doing so shows nothing new.
-func (a *analysis) repeat(s *state, turn func(worlds) worlds) outcome {
-	for a.spend(0) {
-		next := worlds{s}.union(turn(worlds{s})).union(a.jumps).merged()
-		if next.equal(s) {
-			break
-		}
-		s = next
-	}
-	return either(s)
-}
-
-func (a *analysis) loop(node *syntax.ForClause, e *expander, input stream) outcome {
-	over, ok := node.Loop.(*syntax.WordIter)
-	if !ok {
-		return a.countedLoop(node, e, input)
-	}
-	items, set := e.state.get("@")
-	if over.InPos.IsValid() {
-		if items = e.fields(over.Items); e.splitVariable {
-			e.likeZsh = true
-			items = append(items, e.fields(over.Items)...)
-		}
-	} else if !set {
-		items = anyValues("@")
-	}
-	name := over.Name.Value
-	a.checkAssignment(name, unknownWord("…"), false)
-	if len(items) > maxUnrolled || len(items) == 0 || node.Select {
-		items = []word{a.anyOf(items, "$"+name, e.state)}
-	}
-	from := worlds{e.state}
-	for _, item := range items {
-		repeats := item.many
-		item.many = false
-		turn := func(from worlds) worlds {
-			var bound worlds
-			for _, s := range from {
-				bound = bound.union(worlds{s.with(name, item)})
-			}
-			return a.list(node.Do, bound, input).all().union(a.jumps).or(bound)
-		}
-		if repeats {
-			from = a.repeat(from.merged(), turn).ok
-		} else {
-			from = turn(from)
-		}
-	}
-	// A list that is not known may be empty, which repeat allows for.
-	return either(from...)
-}
-
-func (a *analysis) countedLoop(node *syntax.ForClause, e *expander, input stream) outcome {
-	header := node.Loop.(*syntax.CStyleLoop)
-	e.arithmetic(header.Init)
-	return a.repeat(e.state, func(from worlds) worlds {
-		e.state = from.merged()
-		e.arithmetic(header.Cond)
-		tested := worlds{e.state}
-		e.state = tested.union(a.list(node.Do, tested, input).all()).union(a.jumps).merged()
-		e.arithmetic(header.Post)
-		return tested.union(worlds{e.state})
-	})
 }

@@ -90,7 +90,7 @@ func guardRemit(a *call.Action, text string) {
 		return
 	}
 	tokens := strings.FieldsFunc(strings.NewReplacer(`\n`, " ", `\t`, " ", `\`, " ").Replace(text), func(r rune) bool {
-		return r != '@' && isDelimiter(r) || strings.ContainsRune("[]{}$+", r)
+		return r != '@' && isDelimiter(r) || strings.ContainsRune("[]{}$+!", r)
 	})
 	for i, token := range tokens {
 		if !isRemit(strings.TrimSuffix(strings.TrimSuffix(token, "/main.go"), "/")) {

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// maxLeadingWords is more subcommands, or operands before a nested command, than any program takes.
+const maxLeadingWords = 12
+
 // A flagUse is one flag on a command line.
 type flagUse struct {
 	flag   *flag
@@ -70,6 +73,9 @@ func (c *command) descend(candidates []*entry, w word) []*entry {
 		}
 		return nil
 	}
+	if len(c.path) == maxLeadingWords {
+		return nil
+	}
 	var next []*entry
 	for _, e := range candidates {
 		next = append(next, e.fitting(w.text)...)
@@ -91,14 +97,16 @@ func (c *command) descend(candidates []*entry, w word) []*entry {
 
 // endsFlags reports whether the latest operand starts another command, to which the remaining words belong.
 func (c *command) endsFlags() bool {
-	level := c.level()
+	level, n := c.level(), len(c.operands)
+	if n > maxLeadingWords {
+		return false
+	}
 	var slots []slot
 	for i := range level.rules {
 		if r := &level.rules[i]; r.keyword == "operands" && c.appliesSoFar(r) {
 			slots = r.operands
 		}
 	}
-	n := len(c.operands)
 	return n <= len(slots) && slots[n-1].role.takesRest()
 }
 

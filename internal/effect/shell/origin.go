@@ -84,10 +84,13 @@ func (a *analysis) anyOf(words []word, source string, s *state) word {
 }
 
 func (a *analysis) rootsOf(o *origin) target.Place {
-	places := make([]target.Place, len(o.roots))
-	for i, root := range o.roots {
-		name, _ := a.pathOf(&state{dir: o.dir}, root)
-		places[i] = a.scope.Resolve(name)
+	var places []target.Place
+	for _, root := range o.roots {
+		place, known := a.locate(&state{dir: o.dir}, root)
+		if !known {
+			break
+		}
+		places = append(places, place)
 	}
 	return together(places)
 }

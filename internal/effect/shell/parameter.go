@@ -58,10 +58,7 @@ func (e *expander) lookUpValues(p *syntax.ParamExp, source string) (values []wor
 	} else if name == "@" || name == "*" {
 		name, subscript = "@", name
 	}
-	values, set = e.state.get(name)
-	if !set {
-		values = e.inherited(name, source)
-	}
+	values, set = e.valuesOf(name, source)
 	if subscript == "@" || subscript == "*" {
 		return values, set, subscript == "*"
 	}
@@ -70,6 +67,16 @@ func (e *expander) lookUpValues(p *syntax.ParamExp, source string) (values []wor
 		return []word{unknownWord(source)}, set, true // shells differ on where an array starts
 	}
 	return values[n : n+1], set, true
+}
+
+func (e *expander) valuesOf(name, source string) (values []word, set bool) {
+	if values, set = e.state.get(name); !set {
+		return e.inherited(name, source), false
+	}
+	if e.budget < 0 || !e.spend(sizeOf(values)) {
+		return anyValues(name), true
+	}
+	return values, true
 }
 
 // inherited is the value of a variable that the text has not set.

@@ -36,6 +36,9 @@ func ambiguity(text string) error {
 	if strings.Contains(text, "\x00") {
 		return errors.New("it holds a NUL")
 	}
+	if containsAny(text, "$env:", "$Env:", "$ENV:") {
+		return errors.New("it seems to be PowerShell")
+	}
 	previous := ""
 	for line := range strings.Lines(text) {
 		start, continued := strings.CutSuffix(line, "\\\n")

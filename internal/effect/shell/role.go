@@ -173,12 +173,10 @@ func (c *command) guard(a *call.Action, place target.Place) {
 		c.scope.GuardChange(a, place)
 		c.scope.GuardDelete(a, place)
 	default:
-		edit := c.scope.Edit(place)
 		c.scope.GuardChange(a, place)
-		a.Targets.Recursive = a.Targets.Recursive || edit.Targets.Recursive
-		if edit.Has(call.Remit) && c.has("-R", "-r", "--recursive") {
-			a.Add(call.Remit)
-			a.Evidence = edit.Evidence
+		// A command that has a flag to recurse does not without it.
+		if a.Verb != aars.Create && (c.find("--recursive") == nil || c.has("--recursive")) {
+			c.scope.GuardBelow(a, place)
 		}
 	}
 }

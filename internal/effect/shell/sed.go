@@ -67,7 +67,7 @@ func (p *sedParser) addresses() bool {
 		default:
 			return true
 		}
-		if _, ok := p.expression(); !ok {
+		if _, ok := p.expression(true); !ok {
 			return false
 		}
 		p.skip("IM")
@@ -95,31 +95,27 @@ func (p *sedParser) instruction() bool {
 	case 'w', 'W':
 		p.assign("write", literal(p.line()))
 	case 's':
-		delimiter, ok := p.expression()
+		delimiter, ok := p.expression(true)
 		if ok = ok && p.until(delimiter, false); ok {
 			p.skip("gpiImM0123456789") // what is left, such as w or e, reads as the instruction of that name
 		}
 		return ok
 	case 'y':
-		if p.rest == "" {
-			return false
-		}
-		delimiter := p.rest[0]
-		p.rest = p.rest[1:]
-		return p.until(delimiter, false) && p.until(delimiter, false)
+		delimiter, ok := p.expression(false)
+		return ok && p.until(delimiter, false)
 	default:
 		return false
 	}
 	return true
 }
 
-// expression passes over a delimiter, a regular expression and the delimiter again.
-func (p *sedParser) expression() (delimiter byte, ok bool) {
+// expression passes over a delimiter, a regular expression or a list of characters, and the delimiter again.
+func (p *sedParser) expression(brackets bool) (delimiter byte, ok bool) {
 	if p.rest == "" || strings.IndexByte("\\\n[]", p.rest[0]) >= 0 || p.rest[0] >= 0x80 {
 		return 0, false
 	}
 	delimiter, p.rest = p.rest[0], p.rest[1:]
-	return delimiter, p.until(delimiter, true)
+	return delimiter, p.until(delimiter, brackets)
 }
 
 func (p *sedParser) until(delimiter byte, brackets bool) bool {

@@ -55,6 +55,7 @@ type analysis struct {
 	depth    int
 	limit    string // the limit that stopped the analysis
 	jumps    worlds // the states in which a break, continue or return was reached
+	loops    int    // that are under way
 	declared []*function
 	calls    int // of functions, that are under way
 	digests  map[string]string
@@ -81,7 +82,7 @@ func analyse(text string, scope *target.Scope, follow func(*analysis, *state)) [
 		a.followUncalled(start)
 	}
 	if a.limit != "" {
-		a.giveUp(text, a.limit)
+		a.emit(unfollowed(text, a.limit))
 	}
 	if len(a.found) == 0 {
 		idle := call.NewAction(aars.Compute)
@@ -138,9 +139,15 @@ func (a *analysis) emit(action call.Action) {
 
 // giveUp records text that cannot be followed.
 func (a *analysis) giveUp(text, reason string) {
-	action := unknown("runs "+brief(text, 120), reason)
-	guardRemit(&action, text)
-	a.emit(action)
+	if a.spend(len(text)) {
+		a.emit(unfollowed(text, reason))
+	}
+}
+
+func unfollowed(text, reason string) call.Action {
+	a := unknown("runs "+brief(text, 120), reason)
+	guardRemit(&a, text)
+	return a
 }
 
 func unknown(phrase, evidence string) call.Action {

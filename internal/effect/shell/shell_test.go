@@ -235,6 +235,7 @@ func BenchmarkGrowth(b *testing.B) {
 	for _, shape := range []struct{ name, start, unit string }{
 		{"list", "ls", "; cat notes.txt"}, {"and", "ls", " && x=1"}, {"pipe", "ls", " | sort -u"},
 		{"operands", "cat", " notes.txt"}, {"unknown", "frob", " a/b"}, {"word", "echo ", `a"b"$x`},
+		{"flags", "declare", " -n"}, {"groups", "gcloud", " compute"}, {"paths", "free", " a"},
 	} {
 		for _, size := range []int{10_000, 100_000, 1_000_000} {
 			script := shape.start + strings.Repeat(shape.unit, size/len(shape.unit))

@@ -88,7 +88,7 @@ func (s *state) equal(t *state) bool {
 
 func (s *state) agrees(v variable) bool {
 	values, set := s.get(v.name)
-	return set && slices.Equal(values, v.values)
+	return set && len(values) == len(v.values) && (len(values) == 0 || &values[0] == &v.values[0] || slices.Equal(values, v.values))
 }
 
 // merge returns a state that knows only what two states agree on. A function that they do not share is left out,

@@ -30,8 +30,6 @@ func isNamed(heading, name string) bool { return fitsAny(namePatterns()[heading]
 
 func isHook(function string) bool { return isNamed("hooks", function) }
 
-func answersHelp(program string) bool { return !isNamed("no help", program) }
-
 func isSecretName(name string) bool {
 	return name == strings.ToUpper(name) && isNamed("secret", name) || len(name) > 3 && secret.SecretKey(name) && name != "OLDPWD"
 }
@@ -96,7 +94,8 @@ func (e *expander) assign(node *syntax.Assign, exported bool) {
 
 // declare follows export, local, declare, typeset and readonly.
 func (e *expander) declare(node *syntax.DeclClause) {
-	exported, named, options := node.Variant.Value == "export", false, ""
+	exported, printed := node.Variant.Value == "export", node.Variant.Value == "typeset"
+	named, array := false, false
 	for _, argument := range node.Args {
 		switch {
 		case argument.Name == nil:
@@ -105,22 +104,13 @@ func (e *expander) declare(node *syntax.DeclClause) {
 			if !w.isFlag() || strings.Trim(w.text, "-xap") != "" {
 				e.giveUp(e.sourceOf(node), "Remit cannot tell what "+node.Variant.Value+" does with "+brief(w.text, 60))
 			}
-			options += w.text
+			printed, array = printed || strings.Contains(w.text, "p"), array || strings.Contains(w.text, "a")
 			exported = exported || strings.Contains(w.text, "x")
 			continue
 		case argument.Naked:
-			e.declareName(argument, exported, strings.Contains(options, "p") || node.Variant.Value == "typeset")
+			e.declareName(argument, exported, printed)
 		default:
-			e.assign(argument, exported)
-			// With -a, or for a name that is already an array, a value in brackets is expanded again.
-			if values, _ := e.state.get(argument.Name.Value); argument.Array == nil && (strings.Contains(options, "a") ||
-				strings.HasPrefix(join(values).text, "(")) {
-				e.giveUp(e.sourceOf(node), "the value may be expanded a second time")
-			}
-			// The others fail in sh, as local does outside a function, and leave the old value.
-			if variant := node.Variant.Value; variant != "export" && (variant != "local" || e.calls == 0) && argument.Array == nil {
-				e.state = e.state.forget(argument.Name.Value)
-			}
+			e.declareValue(node, argument, exported, array)
 		}
 		if named = true; node.Variant.Value == "readonly" {
 			e.giveUp(e.sourceOf(node), "later assignments to a read-only variable do not take effect")
@@ -130,6 +120,22 @@ func (e *expander) declare(node *syntax.DeclClause) {
 		all := readsVariable("")
 		all.Phrase, all.Evidence, all.Argv = "prints every variable", "the environment may hold credentials", []string{node.Variant.Value}
 		e.emit(all)
+	}
+}
+
+func (e *expander) declareValue(node *syntax.DeclClause, argument *syntax.Assign, exported, array bool) {
+	if e.assign(argument, exported); argument.Array != nil {
+		return
+	}
+	// For a name that is an array, which is not tracked, a value in brackets is expanded again.
+	values, _ := e.state.get(argument.Name.Value)
+	if value := join(values); array || strings.HasPrefix(value.text, "(") ||
+		value.open && value.fixed == 0 && value.shape == anything && node.Variant.Value != "export" {
+		e.giveUp(e.sourceOf(node), "the value may be expanded a second time")
+	}
+	// The others fail in sh, as local does outside a function, and leave the old value.
+	if variant := node.Variant.Value; variant != "export" && (variant != "local" || e.calls == 0) {
+		e.state = e.state.forget(argument.Name.Value)
 	}
 }
 

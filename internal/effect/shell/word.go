@@ -43,6 +43,13 @@ func texts(words []word) []string {
 	return out
 }
 
+func sizeOf(words []word) (bytes int) {
+	for _, w := range words {
+		bytes += len(w.text) + 1
+	}
+	return bytes
+}
+
 // known returns the start of the word, as far as it is known.
 func (w word) known() string {
 	if w.open {
