@@ -34,13 +34,14 @@ type command struct {
 	prints      string
 	skipsHidden bool
 
-	uses    []use
-	urls    []string
-	places  []target.Place
-	scripts []call.Script
-	unbound bool   // a script is too large to digest
-	reason  string // why the command is not understood
-	actions []call.Action
+	uses       []use
+	urls       []string
+	places     []target.Place
+	scripts    []call.Script
+	unbound    bool   // a script is too large to digest
+	makesLinks bool   // what it writes may be a link, or a folder that holds one
+	reason     string // why the command is not understood
+	actions    []call.Action
 
 	output  stream
 	outcome *outcome // set by a builtin that changes the shell
@@ -81,6 +82,9 @@ func (a *analysis) run(s *state, words []word, input stream) *command {
 		c.outcome = nil // only a builtin can change the shell
 	}
 	c.finish(first)
+	if c.makesLinks {
+		c.noteLinks()
+	}
 	return c
 }
 
@@ -225,10 +229,11 @@ func (c *command) finish(first int) {
 		if a.Verb == aars.Execute || a.Has(call.Commit) || a.Has(call.Build) {
 			c.addFolder(a)
 		}
-		if a.Verb == aars.Execute || a.Verb == aars.UnknownVerb {
+		switch a.Verb {
+		case aars.Execute, aars.UnknownVerb:
 			a.Targets.Scripts = c.scripts
 			c.inspect(a)
-		} else if a.Verb == aars.Schedule {
+		case aars.Schedule:
 			guardRemit(a, c.input.text)
 		}
 		c.emit(*a)

@@ -56,7 +56,32 @@ func (a *analysis) locate(s *state, w word) (place target.Place, known bool) {
 	if !known || !a.spend(len(w.text)) {
 		return place, false
 	}
-	return a.scope.Resolve(name), true
+	place = a.scope.Resolve(name)
+	if len(a.linked) > 0 && (strings.Contains(w.text, "..") || slices.ContainsFunc(place.Paths, a.isLinked)) {
+		place.Doubt = "an earlier part of the command may change where " + brief(w.text, 60) + " leads"
+	}
+	return place, true
+}
+
+// noteLinks remembers where the command writes, since the disk does not yet show where those paths will lead.
+func (c *command) noteLinks() {
+	if c.linked == nil {
+		c.linked = map[string]bool{}
+	}
+	for _, a := range c.actions {
+		for _, name := range a.Targets.Paths {
+			c.linked[name] = c.linked[name] || !a.Verb.Observes()
+		}
+	}
+}
+
+func (a *analysis) isLinked(name string) bool {
+	for ; len(name) > 1 && a.spend(len(name)/8); name = name[:max(strings.LastIndexByte(name, '/'), 0)] {
+		if a.linked[name] {
+			return true
+		}
+	}
+	return false
 }
 
 // placesOf resolves the words that have a role, and accounts for those that are no files or cannot be resolved.
@@ -195,6 +220,9 @@ func (c *command) copyAndMove() {
 		return
 	}
 	to := destinations[0]
+	c.makesLinks = slices.ContainsFunc(slices.Concat(copied, moved), func(from target.Place) bool {
+		return from.IsDir() || len(from.Aliases) > 0
+	})
 	for _, from := range copied {
 		c.add(c.scope.Copy(from, to)...)
 	}

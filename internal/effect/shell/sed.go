@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -18,8 +19,10 @@ func readSed(c *command) {
 	} else if p := (sedParser{c, strings.Join(texts(scripts), "\n")}); !p.parse() {
 		c.doubt("its script runs a command, or is not one that Remit can follow")
 	}
-	if strings.ContainsAny(join(c.values("-i")).text, "/*$`") {
-		c.doubt("its backups would go somewhere else")
+	for _, suffix := range c.values("-i") {
+		if !slices.Contains([]string{"", "~", ".bak", ".backup", ".old", ".orig", ".tmp"}, suffix.text) {
+			c.doubt("the suffix of its backups could name any file")
+		}
 	}
 	r := role("read")
 	if c.has("-i") {

@@ -53,9 +53,10 @@ type analysis struct {
 	changed  bool // an action so far may have changed the disk
 	budget   int
 	depth    int
-	limit    string // the limit that stopped the analysis
-	jumps    worlds // the states in which a break, continue or return was reached
-	loops    int    // that are under way
+	limit    string          // the limit that stopped the analysis
+	jumps    worlds          // the states in which a break, continue or return was reached
+	loops    int             // that are under way
+	linked   map[string]bool // paths at which an earlier command may have put a link
 	declared []*function
 	calls    int // of functions, that are under way
 	digests  map[string]string

@@ -98,6 +98,7 @@ func readLink(c *command) {
 	if len(c.operands) == 0 {
 		return
 	}
+	c.makesLinks = true
 	targets, link := c.operands, literal(".")
 	if n := len(targets) - 1; n > 0 {
 		targets, link = targets[:n], targets[n]
