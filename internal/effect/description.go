@@ -86,10 +86,46 @@ func joinedChange(words []string) sense {
 		if word == "not" || word == "never" || word == "without" || word == "t" {
 			break
 		}
+		if s := participle(word); s.changes() && isPronoun(words[i+1]) && i > 0 && !is("preposition", words[i-1]) && words[i-1] != "before" {
+			return s // "Looks up a user, creating one if need be"
+		}
 		if word == "and" || word == "then" || word == "or" {
-			// In "comments and updates from a project", the word is a noun.
-			if rest := dropFiller(words[i+1:]); len(rest) > 1 && isChange(rest[0], often) && (i == 1 || is("determiner", rest[1])) {
+			if rest := dropFiller(words[i+1:]); len(rest) > 1 && joinsChange(words[:i], rest[0], rest[1]) {
 				return senseOf(singular(rest[0]))
+			}
+		}
+	}
+	return sense{}
+}
+
+// joinsChange reports whether the word after a conjunction is a changing verb. In "comments and updates from a
+// project" it is a noun.
+func joinsChange(before []string, word, next string) bool {
+	s := senseOf(singular(word))
+	sends := s.verb == aars.Communicate
+	switch {
+	case sends && isPronoun(next):
+		return true
+	case !isChange(word, often) && (!sends || s.usage < often):
+		return false
+	case is("determiner", next), next == "if" && word == singular(word):
+		return true
+	case len(before) == 1:
+		return isChange(word, often)
+	}
+	// "Classify a ticket and apply labels" has one subject, and goes on to what is done with the result.
+	return len(before) > 2 && senseOf(singular(before[0])).verb == aars.Compute && (before[1] == "a" || before[1] == "an") &&
+		(word == singular(word)) == (before[0] == singular(before[0])) && !is("preposition", next)
+}
+
+func isPronoun(word string) bool { return word == "it" || word == "them" || word == "one" }
+
+// participle returns the sense of a word such as "marking" or "creating", if its verb has no other use.
+func participle(word string) sense {
+	if stem, ok := strings.CutSuffix(word, "ing"); ok {
+		for _, verb := range []string{stem, stem + "e"} {
+			if isChange(verb, always) {
+				return senseOf(verb)
 			}
 		}
 	}

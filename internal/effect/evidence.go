@@ -13,6 +13,10 @@ func (t *Tool) doubtRead() bool {
 		m.verb, m.evidence = aars.IssueCredential, "what the tool gives is made for the call, and grants access"
 		return true
 	}
+	if t.belied() {
+		*m = meaning{words: m.words, object: m.words, sure: true}
+		return true
+	}
 	if m.sure || m.verb != aars.UnknownVerb && !m.verb.Observes() {
 		return false
 	}
@@ -27,7 +31,7 @@ func (t *Tool) doubtRead() bool {
 	}
 	// The description shows that the verb is another word of the name: scramble_list, search_index_refresh.
 	otherVerb := !d.leads.reads() && slices.ContainsFunc(m.words, func(word string) bool {
-		return word != m.word && !is("light", word) && d.opensWith(word)
+		return word != m.word && !is("light", word) && (d.opensWith(word) || word == first && actsOn(m.words, at))
 	})
 	// To show something that the call itself supplies is to show it to someone else: show_notice(text).
 	shows := m.verb == aars.Read && slices.ContainsFunc(sortedNames(t.params.fields), func(name string) bool {
@@ -40,6 +44,33 @@ func (t *Tool) doubtRead() bool {
 		*m = meaning{words: m.words, object: m.words, sure: true}
 	}
 	return otherVerb || shows || otherSense
+}
+
+// actsOn reports whether a word of a name is an updating verb with its object after it: list_complete_item.
+func actsOn(words []string, at int) bool {
+	return senseOf(words[at]).verb == aars.Update && at > 0 && at < len(words)-1 && senseOf(words[at-1]).reads()
+}
+
+// belied reports whether the definition shows that a harmless-looking name is meant in a sense that changes something.
+func (t *Tool) belied() bool {
+	m, d := &t.meaning, &t.description
+	opening := d.opening
+	takesOne := len(opening) > 2 && (opening[1] == "a" || opening[1] == "an")
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(opening, func(word string) bool { return slices.Contains(words, word) })
+	}
+	switch {
+	case m.word == "list": // to list a thing is to offer it
+		price := t.params.fields["price"]
+		return takesOne && says("sale", "marketplace", "auction", "rent") || price != nil && price.required()
+	case m.word == "fetch" && (m.head() == "git" || slices.Contains(m.prefix, "git") && slices.Contains([]string{"all", "remote", "origin", "branch"}, singular(m.head()))):
+		return true // it moves the repository's refs
+	case m.verb.Observes():
+		return takesOne && (d.firstWord() == "request" && !is("information", opening...) || d.firstWord() == "pull" && says("image"))
+	case m.drafts():
+		return len(opening) > 0 && joinedChange(opening).verb == aars.Communicate
+	}
+	return m.verb == aars.UnknownVerb && m.head() == "log" && len(opening) > 0 && opening[0] == "log" // "Log time"
 }
 
 // mints reports whether a tool that is named as a read makes the link or token that it gives.

@@ -61,6 +61,10 @@ func readName(words []string, described sense) meaning {
 
 func readClause(words []string, described sense) meaning {
 	at := findVerb(words, described)
+	if at >= 0 && at < len(words)-2 && words[at] == "compute" && !described.reads() {
+		// The word names a cloud service, and the verb comes later: compute_instances_stop.
+		return readClause(words[at+1:], described)
+	}
 	if at < 0 {
 		return meaning{}
 	}
@@ -123,6 +127,8 @@ func governs(words []string, reading, changing int, described sense) bool {
 		return false // share_list, set_read
 	case reading == 0 && changing == len(words)-1 && is("noun or verb", words[0]):
 		return described.reads() // list_pop, diff_apply
+	case !sure && changing == reading+1 && slices.Contains([]string{"add", "put", "set"}, words[changing]):
+		return described.reads() // list_add_item
 	case reading == 0, sure && (reading < changing || words[reading] == "get"):
 		return true
 	case reading < changing && changing < len(words)-1:
