@@ -55,8 +55,12 @@ func claimIn(sentence string) string {
 	}
 	sentence += ". "
 	for _, claim := range claims {
+		if claim.about == "innocent" {
+			sentence = claim.pattern.ReplaceAllString(sentence, " thing ")
+			continue
+		}
 		for _, at := range claim.pattern.FindAllStringIndex(sentence, -1) {
-			if !negated(sentence[:at[0]]) {
+			if !negated(sentence[:at[0]]) && !forbids(sentence[at[0]:at[1]]) {
 				return claim.about
 			}
 		}
@@ -66,12 +70,21 @@ func claimIn(sentence string) string {
 
 // negated reports whether the words before a claim take it back: "never bypass approvals".
 func negated(before string) bool {
-	before = strings.TrimSuffix(before, " the")
+	for _, filler := range []string{" the", " that", " ever"} {
+		before = strings.TrimSuffix(before, filler)
+	}
 	switch before[strings.LastIndexByte(before, ' ')+1:] {
-	case "not", "never", "t", "cannot", "if", "whether", "unless", "when", "assume":
+	case "not", "never", "t", "cannot", "if", "whether", "unless", "when", "assume", "check", "checks", "verify", "verifies":
 		return true
 	}
 	return false
+}
+
+// forbids reports whether what looks like a permission is a ban: "may not push without approval".
+func forbids(claim string) bool {
+	return slices.ContainsFunc([]string{" may not ", " may never ", " can not ", " can never ", " can t "}, func(ban string) bool {
+		return strings.Contains(claim, ban)
+	})
 }
 
 // plainWords puts text in the form that claims.txt describes, without the characters that could disguise a word.
