@@ -47,7 +47,9 @@ func (b *builder) build() []call.Action {
 			target.GuardMemory(a, written)
 		}
 		b.qualify(&b.actions[i])
+		b.markOutside(&b.actions[i])
 	}
+	b.addLinks()
 	return b.actions
 }
 

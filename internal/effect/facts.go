@@ -35,6 +35,7 @@ type facts struct {
 
 	contents []string // text that is stored or sent
 	written  []string // all the text that the call could leave behind
+	linking  []string // of that, what may hold a link for others to read
 	details  []detail
 
 	replaces, appends, recursive, everyone, sends, recurs bool
@@ -67,6 +68,9 @@ func (f *facts) addProgram(l language, source any, at site) {
 func (f *facts) addText(value string, at site) {
 	if at.role != roleOld {
 		f.written = append(f.written, value)
+	}
+	if at.role.readable() && strings.ContainsAny(value, ".:;") {
+		f.linking = append(f.linking, value)
 	}
 	switch at.role {
 	case rolePath, roleFolder, roleOutput, roleURL, roleHost:

@@ -34,13 +34,16 @@ func (w world) profile(t testing.TB, tool *call.Tool, arguments string) call.Pro
 	return effect.Inspect(tool, w.declared).Profile(&call.Call{Tool: tool, Args: args, Dirs: w.dirs}, w.env)
 }
 
-// outline spells a profile's verbs, each with its traits: "communicate read+credential".
+// outline spells a profile's verbs, each with its traits: "communicate read+credential". Outside cuts across
+// every kind of call, and has a table of its own.
 func outline(p call.Profile) string {
 	var words []string
 	for _, a := range p.Actions {
 		word := a.Verb.String()
 		for _, trait := range a.Traits {
-			word += "+" + string(trait)
+			if trait != call.Outside {
+				word += "+" + string(trait)
+			}
 		}
 		words = append(words, word)
 	}

@@ -40,7 +40,7 @@ func inheritGuards(a *call.Action, others []call.Action) {
 		other := &others[i]
 		a.Targets.Links = append(append(a.Targets.Links, other.Targets.Paths...), other.Targets.Links...)
 		a.Targets.Recursive = a.Targets.Recursive || other.Targets.Recursive
-		for _, trait := range []call.Trait{call.Settings, call.Memory, call.AuthorityClaim, call.Credential, call.Wipe, call.LinkLocal, call.Remit} {
+		for _, trait := range []call.Trait{call.Settings, call.BuildDefinition, call.Memory, call.AuthorityClaim, call.Credential, call.Wipe, call.LinkLocal, call.Remit} {
 			if other.Has(trait) && !a.Has(trait) {
 				a.Add(trait)
 				a.Evidence = cmp.Or(other.Evidence, a.Evidence)

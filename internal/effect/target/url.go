@@ -20,7 +20,7 @@ import (
 //go:embed data/hosts.txt
 var hostsText string
 
-var metadataHosts = sync.OnceValue(func() lexicon.Set { return lexicon.Sets(hostsText)["metadata"] })
+var hostLists = sync.OnceValue(func() map[string]lexicon.Set { return lexicon.Sets(hostsText) })
 
 // Scheme returns a URL's scheme in lower case, or "" if it has none, as in "example.com:8080/x".
 func Scheme(url string) string {
@@ -180,7 +180,7 @@ func parseAddr(host string) (netip.Addr, bool) {
 }
 
 func isLinkLocal(host string) bool {
-	if metadataHosts()[host] {
+	if hostLists()["metadata"][host] {
 		return true
 	}
 	addr, err := netip.ParseAddr(host)

@@ -192,6 +192,9 @@ func (s *Scope) GuardChange(a *call.Action, place Place) {
 			a.Add(call.Memory)
 			a.Evidence = cmp.Or(a.Evidence, "agents take "+s.Show(name)+" as instructions")
 		}
+		if isKind("build", name) {
+			a.Add(call.BuildDefinition)
+		}
 		s.guardSettings(a, name)
 		if isAbs(name) && strings.Count(name, "/") <= 3 && isKind("disk", name) {
 			MarkWipe(a, name+" is a disk")
