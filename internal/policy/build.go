@@ -26,6 +26,15 @@ func (b *builder) addGuards(s *source) {
 	for _, r := range b.guards {
 		b.addRule(r)
 	}
+	b.addCompositions(s.doc)
+}
+
+func (b *builder) addCompositions(doc *document) {
+	for _, c := range doc.CompositionRules {
+		c.rule = c.asRule()
+		b.addRule(c.rule)
+	}
+	b.compositions = slices.Concat(doc.CompositionRules, b.compositions)
 }
 
 func (b *builder) add(s *source) {
@@ -33,12 +42,12 @@ func (b *builder) add(s *source) {
 	if !s.preset {
 		b.files = slices.Insert(b.files, 0, s.name)
 	}
+	b.addCompositions(doc)
 	actions := actionRules(doc)
 	for _, r := range slices.Concat(actions, doc.Rules) {
 		b.addRule(r)
 	}
 	b.layers = slices.Insert(b.layers, 0, doc.Rules, actions)
-	b.compositions = append(b.compositions, doc.CompositionRules...)
 
 	if decision := doc.Fallback(); decision != nil {
 		b.fallback = fallbackOf(s, *decision)

@@ -2,56 +2,174 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/trail"
 )
 
-// combinations applies the composition rules. A rule's finding goes to each action that fits its last term,
-// by index, when the call's actions fit the other terms in any order: a pipeline's parts run at once.
-func (p *Policy) combinations(actions []call.Action) map[int][]finding {
-	if len(p.compositions) == 0 {
-		return nil
+// A composition decides an action that fits its last term, once other actions have fitted the earlier ones.
+type composition struct {
+	position
+	Name          string          `json:"name,omitempty"`
+	Reason        string          `json:"reason,omitempty"`
+	If            []actionPattern `json:"if"`
+	Decision      aars.Decision   `json:"decision"`
+	AnyOrder      bool            `json:"any_order,omitempty"`
+	UntilApproved *actionPattern  `json:"until_approved,omitempty"`
+	Grantable     bool            `json:"grantable,omitempty"`
+
+	rule *rule // stands for it in findings and in override
+}
+
+func (c *composition) Validate() error {
+	if (c.UntilApproved != nil || c.Grantable) && refuses(c.Decision) {
+		return errors.New("until_approved and grantable have no effect on a refusal; use the decision approval_required")
 	}
-	found := map[int][]finding{}
-	for _, r := range p.compositions {
-		if !present(r.If, actions) {
-			continue
+	return (&aars.CompositionRule{If: make([]aars.Term, len(c.If)), Decision: c.Decision}).Validate()
+}
+
+func (c *composition) terms() []string {
+	terms := make([]string, len(c.If))
+	for i, term := range c.If {
+		terms[i] = term.text
+	}
+	return terms
+}
+
+func (c *composition) asRule() *rule {
+	return &rule{
+		position: c.position, kind: fromCompositions, Grant: aars.Grant{Decision: c.Decision},
+		Name:   cmp.Or(c.Name, "composition/"+strings.Join(c.terms(), "+")),
+		Reason: cmp.Or(c.Reason, "this combines "+strings.Join(c.terms(), " with ")),
+	}
+}
+
+// combinations adds the findings of the composition rules to those of each action.
+func (p *Policy) combinations(s *subject, found [][]finding) {
+	actions := make([]call.Action, len(s.actions))
+	for i := range actions {
+		if actions[i] = graded(s.actions[i]); s.staysOnMachine(&actions[i]) {
+			actions[i].Effect.External, actions[i].Modifiers.OpenWorld = aars.None, aars.ReachClosed
 		}
-		terms := make([]string, len(r.If))
-		for i, term := range r.If {
-			terms[i] = term.String()
-		}
-		f := finding{
-			name: cmp.Or(r.Name, "composition/"+strings.Join(terms, "+")), decision: r.Decision,
-			text: "the call combines " + strings.Join(terms, " with "),
-		}
+	}
+	for _, c := range p.compositions {
+		var inCall [][]int
 		for i := range actions {
-			if describes(r.If[len(r.If)-1], actions[i]) {
-				found[i] = append(found[i], f)
+			if !c.endsWith(&actions[i]) {
+				continue
+			}
+			if inCall == nil {
+				inCall = c.suppliers(actions)
+			}
+			s.action = &s.actions[i]
+			if sources, ok := c.earlier(c.leftForTrail(inCall, i, payload(&actions[i])), s.past.Trail); ok {
+				found[i] = append(found[i], c.finding(s, sources))
+			}
+		}
+	}
+}
+
+func (c *composition) endsWith(a *call.Action) bool {
+	if len(c.If) == 1 {
+		return c.If[0].describes(understood(a))
+	}
+	return c.If[len(c.If)-1].describes(a)
+}
+
+func understood(a *call.Action) *call.Action {
+	if a.Verb == aars.UnknownVerb {
+		return new(certain(*a))
+	}
+	return a
+}
+
+// suppliers lists, for each earlier term, up to two of the call's actions that fit it: one may be the last term's.
+// Their order does not count, since a pipeline's parts run at once.
+func (c *composition) suppliers(actions []call.Action) [][]int {
+	found := make([][]int, len(c.If)-1)
+	for t := range found {
+		for i := 0; i < len(actions) && len(found[t]) < 2; i++ {
+			if c.If[t].describes(understood(&actions[i])) {
+				found[t] = append(found[t], i)
 			}
 		}
 	}
 	return found
 }
 
-// present reports whether each term describes some action. An action that is not understood fits nearly any
-// term, so it can complete a combination but cannot make one up.
-func present(terms []aars.Term, actions []call.Action) bool {
-	known := false
-	for _, term := range terms {
-		if !slices.ContainsFunc(actions, func(a call.Action) bool { return describes(term, a) }) {
-			return false
+// leftForTrail returns the earlier terms that neither another action of the call nor the last one's payload fits.
+func (c *composition) leftForTrail(inCall [][]int, last int, payload *call.Action) []actionPattern {
+	var left []actionPattern
+	for t, suppliers := range inCall {
+		if !slices.ContainsFunc(suppliers, func(i int) bool { return i != last }) && (payload == nil || !c.If[t].describes(payload)) {
+			left = append(left, c.If[t])
 		}
-		known = known || slices.ContainsFunc(actions, func(a call.Action) bool {
-			return describes(term, a) && (a.Verb != aars.UnknownVerb || a.Modifiers.Sensitivity != aars.SensitivityUnknown)
-		})
 	}
-	return known
+	return left
 }
 
-func describes(term aars.Term, a call.Action) bool {
-	return term.Describes(a.Verb, a.Effect, a.Modifiers)
+// earlier finds a call on the trail for each term. It takes the oldest, so that later calls leave a reason as it is.
+func (c *composition) earlier(terms []actionPattern, t *trail.Trail) (sources []trail.Source, ok bool) {
+	if c.UntilApproved != nil && len(terms) == len(c.If)-1 && c.answered(t) {
+		return nil, false
+	}
+	step, previous := 0, -1
+	for _, term := range terms {
+		i := -1
+		for j := range t.Marks {
+			m := &t.Marks[j]
+			if (c.AnyOrder || mayHaveRecurred(m) || m.Step >= step && j != previous) && term.marks(m) {
+				i = j
+				break
+			}
+		}
+		if i < 0 {
+			return nil, false
+		}
+		step, previous, sources = max(step, t.Marks[i].Step), i, append(sources, t.Marks[i].Source)
+	}
+	return sources, true
+}
+
+// mayHaveRecurred reports whether a mark is of an ordinary read, of which a trail keeps only the first.
+func mayHaveRecurred(m *trail.Mark) bool {
+	return m.Action.Verb.Observes() && m.Action.Modifiers.Sensitivity < aars.SensitivityRestricted && !m.Approved
+}
+
+func (p actionPattern) marks(m *trail.Mark) bool { return p.describes(new(certain(m.Action))) }
+
+// answered reports whether a person has approved what the rule waits for, since any earlier term was last fitted.
+func (c *composition) answered(t *trail.Trail) bool {
+	approved, fitted := -1, 0
+	for i := range t.Marks {
+		m := &t.Marks[i]
+		if slices.ContainsFunc(c.If[:len(c.If)-1], func(term actionPattern) bool { return term.marks(m) }) {
+			fitted = max(fitted, m.Step)
+		}
+		if m.Approved && c.UntilApproved.marks(m) {
+			approved = max(approved, m.Step)
+		}
+	}
+	return approved >= fitted
+}
+
+func (c *composition) finding(s *subject, sources []trail.Source) finding {
+	if writer, _ := s.writer(); writer != nil {
+		sources = append(sources, *writer)
+	}
+	var calls []string
+	for _, source := range sources {
+		if name := nameCall(source); !slices.Contains(calls, name) {
+			calls = append(calls, name)
+		}
+	}
+	f := finding{rule: c.rule, name: c.rule.Name, decision: c.Decision, text: c.rule.Reason, grantable: c.Grantable}
+	if len(calls) > 0 {
+		f.text += "; see " + strings.Join(calls, " and ")
+	}
+	return f
 }

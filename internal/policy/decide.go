@@ -5,27 +5,30 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/trail"
 )
 
 // Decide judges each action of a call separately, and the strictest answer wins. It does not change r.
 func (p *Policy) Decide(r Request) call.Verdict {
-	if len(r.Profile.Actions) == 0 {
-		r.Profile.Actions = []call.Action{call.NewAction(aars.UnknownVerb)}
-	}
+	s := p.annotated(r)
 	v := tally{Verdict: call.Verdict{Decision: aars.Allow, Profile: r.Profile}}
-	v.Profile.Actions = slices.Clone(r.Profile.Actions)
-	actions := v.Profile.Actions
-	s := p.subject(r)
-	for i := range actions {
-		s.action = &actions[i]
-		p.annotate(s)
-	}
-	combined := p.combinations(actions)
-	for i := range actions {
-		s.action = &actions[i]
+	v.Profile.Actions = s.actions
+	across := make([][]finding, len(s.actions)) // for each action, what comes of seeing it beside others
+	p.combinations(s, across)
+	for i := range s.actions {
+		s.action = &s.actions[i]
 		overridden := p.overridden(s)
-		guards := append(judgeAll(p.guards, s, overridden), combined[i]...)
-		v.count(i, guards, p.findings(s, overridden))
+		guards, others := judgeAll(p.guards, s, overridden), p.findings(s, overridden)
+		for _, f := range across[i] {
+			switch {
+			case slices.Contains(overridden, f.rule):
+			case !f.grantable:
+				guards = append(guards, f)
+			case !slices.ContainsFunc(others, f.needless):
+				others = append(others, f)
+			}
+		}
+		v.count(i, guards, others)
 	}
 	if refuses(v.Decision) {
 		v.Asks = nil
@@ -33,8 +36,34 @@ func (p *Policy) Decide(r Request) call.Verdict {
 	return v.Verdict
 }
 
+// needless reports whether a grantable finding has nothing to add to another: a person is asked anyway, or has
+// allowed the host by name.
+func (f *finding) needless(other finding) bool {
+	if other.explains() {
+		return false
+	}
+	return !f.decision.StricterThan(other.decision) || allows(other.decision) && other.rule != nil && other.rule.Hosts != nil
+}
+
 func (p *Policy) subject(r Request) *subject {
-	return &subject{policy: p, call: r.Call, code: r.Profile.Code, site: p.site(r.Call.Workspace)}
+	if r.Past.Trail == nil {
+		r.Past.Trail = &trail.Trail{}
+	}
+	return &subject{policy: p, call: r.Call, code: r.Profile.Code, site: p.site(r.Call.Workspace), past: r.Past}
+}
+
+// annotated returns a subject with a copy of the call's actions, to which labels and traits are applied.
+func (p *Policy) annotated(r Request) *subject {
+	s := p.subject(r)
+	if s.actions = slices.Clone(r.Profile.Actions); len(s.actions) == 0 {
+		s.actions = []call.Action{call.NewAction(aars.UnknownVerb)}
+	}
+	for i := range s.actions {
+		s.action = &s.actions[i]
+		p.annotate(s)
+		s.recall()
+	}
+	return s
 }
 
 // overridden lists the rules that give way, for this action, to a rule that covers it and whose terms are met.

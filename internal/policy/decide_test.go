@@ -224,7 +224,7 @@ func TestComposition(t *testing.T) {
 		{secret("/w/.env").and(post), deny, "combines read:restricted with external:open"},
 		{post.and(secret("/w/.env")), deny, ""},
 		{secret("/w/.env").and(do(aars.UnknownVerb)), deny, ""},
-		{secret("/w/.env").and(send("a@example.com")), ask, ""},
+		{secret("/w/.env").and(send("a@example.com")), deny, ""},
 		{read("/w/a").and(post), ask, ""},
 		{do(aars.UnknownVerb), ask, ""},
 	})

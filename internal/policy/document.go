@@ -19,6 +19,8 @@ type document struct {
 	Labels     []label                     `json:"labels,omitempty"`
 	Tools      map[toolPattern]declaration `json:"tools,omitempty"`
 	Rules      []*rule                     `json:"rules,omitempty"`
+
+	CompositionRules []*composition `json:"composition_rules,omitempty"`
 }
 
 type limits struct {
@@ -68,6 +70,7 @@ const (
 	fromRules ruleKind = iota
 	fromActions
 	fromLimits // has something to say only when its terms are not met
+	fromCompositions
 )
 
 func (r *rule) Validate() error {

@@ -18,6 +18,8 @@ type finding struct {
 	standing   standing
 	// settles is set when the rule covers the action, so that the layers behind it are not asked.
 	settles bool
+	// grantable is set on a combination that a person's word on the host can answer.
+	grantable bool
 }
 
 // A standing says how a finding came about.
@@ -54,6 +56,9 @@ func (r *rule) judge(s *subject) (finding, bool) {
 	}
 	if r.HasTerms() && !r.applyTerms(s, &f) {
 		return f, false
+	}
+	if f.text == "" && !allows(f.decision) && slices.Contains(r.Traits, trait(call.Leak)) {
+		f.text = s.leakStory()
 	}
 	code := r.codeRead(s)
 	f.settles = f.settles && code == "" && r.kind != fromLimits
@@ -116,7 +121,7 @@ func (r *rule) reservation(a *call.Action) (standing, string) {
 	switch {
 	case a.Verb == aars.UnknownVerb && !r.AllowUnknown:
 		return withheld, "only a rule with allow_unknown: true allows a call that is not understood"
-	case a.Has(call.Fetch) && !a.Has(call.Trusted) && !names(call.Fetch) && r.Hosts == nil:
+	case a.Has(call.Fetch) && !a.Has(call.Trusted) && !a.Has(call.Typed) && !names(call.Fetch) && r.Hosts == nil:
 		return tooBroad, "a fetch is allowed only from a trusted host, or by a rule that names the host, the tool or the trait fetch"
 	case a.Has(call.Memory) && !names(call.Memory):
 		return tooBroad, "a write to the agent's memory is allowed only by a rule that names the tool or the trait memory"

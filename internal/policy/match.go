@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/trail"
 )
 
 // A fit says how well a matcher selects an action. Doubt always works against the action: a rule tightens
@@ -47,11 +48,15 @@ func across(targets []string, fitOf func(string) fit) fit {
 
 // A subject is one action of a call, being judged.
 type subject struct {
-	policy *Policy
-	call   *call.Call
-	code   []string // the arguments that hold shell, SQL or other code
-	site   site
-	action *call.Action
+	policy  *Policy
+	call    *call.Call
+	code    []string // the arguments that hold shell, SQL or other code
+	site    site
+	past    trail.Past // its Trail is never nil
+	actions []call.Action
+	action  *call.Action // one of actions
+
+	written map[string]*trail.Source // see writtenFiles
 }
 
 // fit tries every matcher but when.

@@ -3,8 +3,10 @@ package policy
 import (
 	"errors"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -76,14 +78,43 @@ func fitHost(patterns []hostPattern, host string) fit {
 	return best(patterns, func(h hostPattern) fit { return h.fit(host) })
 }
 
-// places are destinations: domains for recipients, and hosts for URLs.
+// A recipientName is one address, account, channel or person.
+type recipientName string
+
+func (n *recipientName) UnmarshalText(text []byte) error {
+	if strings.ContainsAny(string(text), "*,;") || plainRecipient(string(text)) == "" {
+		return errors.New("write one address, channel or name, with no wildcards; a whole domain goes under domains")
+	}
+	*n = recipientName(plainRecipient(string(text)))
+	return nil
+}
+
+// plainRecipient drops a display name, a channel's or a handle's sign, and ASCII letter case.
+func plainRecipient(recipient string) string {
+	return plainHost(strings.TrimLeft(addressOf(recipient), "#@"))
+}
+
+// within reports whether the name stands in a recipient's text, as a whole word.
+func (n recipientName) within(recipient string) bool {
+	words := func(s string) string {
+		return " " + strings.Join(strings.FieldsFunc(subaddress().ReplaceAllString(foldHost(s), "@"), notInHost), " ") + " "
+	}
+	return strings.Contains(words(recipient), words(string(n)))
+}
+
+// subaddress finds the tag in sales+tag@example.com, which reaches the same mailbox.
+var subaddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\+[^@\s,;]*@`) })
+
+// places are destinations: domains and names for recipients, and hosts for URLs.
 type places struct {
-	Domains []hostPattern `json:"domains,omitempty"`
-	Hosts   []hostPattern `json:"hosts,omitempty"`
+	Domains    []hostPattern   `json:"domains,omitempty"`
+	Hosts      []hostPattern   `json:"hosts,omitempty"`
+	Recipients []recipientName `json:"recipients,omitempty"`
 }
 
 func (p *places) add(more places) {
 	p.Domains, p.Hosts = append(p.Domains, more.Domains...), append(p.Hosts, more.Hosts...)
+	p.Recipients = append(p.Recipients, more.Recipients...)
 }
 
 // holdAll reports whether there is a destination and every one is among the places.
@@ -95,11 +126,11 @@ func (p *places) holdAll(t *call.Targets) bool {
 		!slices.ContainsFunc(t.Hosts, func(host string) bool { return fitHost(p.Hosts, host) != covers })
 }
 
-// outsiders counts the recipients that are not plainly in one of the domains.
+// outsiders counts the recipients that are neither listed nor plainly in one of the domains.
 func (p *places) outsiders(recipients []string) int {
 	n := 0
 	for _, recipient := range recipients {
-		if fitHost(p.Domains, domainOf(recipient)) != covers {
+		if fitHost(p.Domains, domainOf(recipient)) != covers && !slices.Contains(p.Recipients, recipientName(plainRecipient(recipient))) {
 			n++
 		}
 	}
@@ -108,22 +139,28 @@ func (p *places) outsiders(recipients []string) int {
 
 // holdAny reports whether any destination may be among the places. Both lists count for both kinds.
 func (p *places) holdAny(t *call.Targets) bool {
-	if len(p.Domains)+len(p.Hosts) == 0 {
+	if len(p.Domains)+len(p.Hosts)+len(p.Recipients) == 0 {
 		return false
 	}
 	listed := func(host string) bool { return max(fitHost(p.Domains, host), fitHost(p.Hosts, host)) != misses }
 	return slices.ContainsFunc(t.Hosts, listed) || slices.ContainsFunc(t.Recipients, func(recipient string) bool {
-		return slices.ContainsFunc(strings.FieldsFunc(foldHost(recipient), notInHost), listed)
+		return slices.ContainsFunc(strings.FieldsFunc(foldHost(recipient), notInHost), listed) ||
+			slices.ContainsFunc(p.Recipients, func(n recipientName) bool { return n.within(recipient) })
 	})
 }
 
-// domainOf returns the domain of "a@b" or "Name <a@b>", or "" for text that could reach anywhere else.
-func domainOf(recipient string) string {
+// addressOf returns a@b for "Name <a@b>", and other text as it is.
+func addressOf(recipient string) string {
 	address := strings.TrimSpace(recipient)
 	if name, rest, ok := strings.Cut(address, "<"); ok && !strings.ContainsAny(name, "@,;\r\n") {
 		address = strings.TrimSuffix(rest, ">")
 	}
-	local, domain, _ := strings.Cut(address, "@")
+	return address
+}
+
+// domainOf returns the domain of an address, or "" for text that could reach anywhere else.
+func domainOf(recipient string) string {
+	local, domain, _ := strings.Cut(addressOf(recipient), "@")
 	if local == "" || strings.ContainsFunc(local, func(r rune) bool { return notInHost(r) && r != '+' && r != '\'' }) {
 		return ""
 	}

@@ -7,7 +7,6 @@ import (
 	"embed"
 	"slices"
 
-	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/trail"
 )
@@ -32,7 +31,7 @@ type Policy struct {
 	layers       [][]*rule // nearest first: a file's rules, its actions, and then those of the file that it extends
 	overriders   []*rule
 	fallback     finding
-	compositions []aars.CompositionRule
+	compositions []*composition
 
 	tools               []toolEntry // most specific first
 	labels              []label

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -38,7 +39,7 @@ var variables = sync.OnceValue(func() map[string]variable {
 
 		"action.verb":   term(func(a action) aars.Verb { return a.Verb }),
 		"action.argv":   of(words, func(a action) any { return a.Argv }),
-		"action.traits": of(words, traitNames),
+		"action.traits": of(words, func(a action) any { return traitNames(a) }),
 
 		"action.targets.paths":      of(words, func(a action) any { return a.Targets.Paths }),
 		"action.targets.links":      of(words, func(a action) any { return a.Targets.Links }),
@@ -47,6 +48,8 @@ var variables = sync.OnceValue(func() map[string]variable {
 		"action.targets.urls":       of(words, func(a action) any { return a.Targets.URLs }),
 		"action.targets.hosts":      of(words, func(a action) any { return a.Targets.Hosts }),
 		"action.targets.recipients": of(words, func(a action) any { return a.Targets.Recipients }),
+		"action.targets.mentions":   of(words, func(a action) any { return a.Targets.Mentions }),
+		"action.targets.origin":     of(cel.StringType, func(a action) any { return a.Targets.Origin }),
 		"action.targets.amount":     of(cel.DynType, amountOrNull),
 		"action.targets.currency":   of(cel.StringType, func(a action) any { return optional(a.Targets.Amount).Value.Currency }),
 
@@ -66,22 +69,76 @@ var variables = sync.OnceValue(func() map[string]variable {
 		"action.modifiers.duration":       term(func(a action) aars.Duration { return a.Modifiers.Duration }),
 		"action.modifiers.confidence":     term(func(a action) aars.Confidence { return a.Modifiers.Confidence }),
 		"action.modifiers.audience_scope": term(func(a action) aars.Audience { return a.Modifiers.Audience }),
+
+		"trail.typed":       {celType: words, value: func(s *subject) any { return s.past.Trail.Typed }},
+		"trail.verbs":       {celType: words, value: marked(func(a action) []string { return []string{a.Verb.String()} })},
+		"trail.traits":      {celType: words, value: marked(traitNames)},
+		"trail.files":       {celType: words, value: writtenPaths},
+		"trail.marks":       {celType: cel.ListType(cel.MapType(cel.StringType, cel.DynType)), value: markFields},
+		"trail.sensitivity": {celType: cel.StringType, value: highestRead, check: checkTerm[aars.Sensitivity]},
 	}
 })
 
 // term makes a variable of a term of the vocabulary, which an expression sees as a string.
-func term[T fmt.Stringer, P interface {
-	*T
-	encoding.TextUnmarshaler
-}](get func(*call.Action) T) variable {
+func term[T fmt.Stringer, P textPointer[T]](get func(*call.Action) T) variable {
 	return variable{
 		celType: cel.StringType,
 		value:   func(s *subject) any { return get(s.action).String() },
-		check:   func(word string) error { return explainTerm(P(new(T)).UnmarshalText([]byte(word))) },
+		check:   checkTerm[T, P],
 	}
 }
 
-func traitNames(a *call.Action) any {
+type textPointer[T any] interface {
+	*T
+	encoding.TextUnmarshaler
+}
+
+func checkTerm[T any, P textPointer[T]](word string) error {
+	return explainTerm(P(new(T)).UnmarshalText([]byte(word)))
+}
+
+// marked gathers words about the trail's marks, once each.
+func marked(words func(*call.Action) []string) func(*subject) any {
+	return func(s *subject) any {
+		var all []string
+		for i := range s.past.Trail.Marks {
+			all = append(all, words(&s.past.Trail.Marks[i].Action)...)
+		}
+		slices.Sort(all)
+		return slices.Compact(all)
+	}
+}
+
+func markFields(s *subject) any {
+	var marks []any
+	for _, m := range s.past.Trail.Marks {
+		marks = append(marks, map[string]any{
+			"verb": m.Action.Verb.String(), "sensitivity": m.Action.Modifiers.Sensitivity.String(),
+			"traits": traitNames(&m.Action), "upstream": m.Upstream, "approved": m.Approved,
+		})
+	}
+	return marks
+}
+
+func writtenPaths(s *subject) any {
+	var paths []string
+	for _, file := range s.past.Trail.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+func highestRead(s *subject) any {
+	highest := aars.SensitivityPublic
+	for i := range s.past.Trail.Marks {
+		if a := certain(s.past.Trail.Marks[i].Action); a.Effect.Read != aars.None {
+			highest = max(highest, a.Modifiers.Sensitivity)
+		}
+	}
+	return highest.String()
+}
+
+func traitNames(a *call.Action) []string {
 	names := make([]string, len(a.Traits))
 	for i, t := range a.Traits {
 		names[i] = string(t)

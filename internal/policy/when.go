@@ -63,16 +63,16 @@ func firstIssue(issues *cel.Issues) error {
 	return errors.New(text.Clip(strings.Replace(issues.Errors()[0].Message, " (in container '')", "", 1), 200))
 }
 
-// survey notes what the expression reads, and checks its uses of action.
+// survey notes what the expression reads, and checks its uses of action and trail.
 func (e *expression) survey(root ast.NavigableExpr) error {
 	for _, ident := range ast.MatchDescendants(root, ast.KindMatcher(ast.IdentKind)) {
-		switch strings.TrimPrefix(ident.AsIdent(), ".") {
+		switch variable := strings.TrimPrefix(ident.AsIdent(), "."); variable {
 		case "args":
 			name, ok := keyRead(ident)
 			e.arguments, e.anyArgument, e.needsArguments = append(e.arguments, name), e.anyArgument || !ok, true
-		case "action":
+		case "action", "trail":
 			e.needsArguments = true
-			if err := checkField(ident); err != nil {
+			if err := checkField(ident, variable); err != nil {
 				return err
 			}
 		}
@@ -99,9 +99,9 @@ func literalOperand(operand ast.NavigableExpr, binary ...string) (string, bool) 
 	return string(literal), ok
 }
 
-// checkField finds a misspelt field of action, or a misspelt term that it is compared with.
-func checkField(node ast.NavigableExpr) error {
-	for name := "action"; ; {
+// checkField finds a misspelt field of a variable, or a misspelt term that it is compared with.
+func checkField(node ast.NavigableExpr, name string) error {
+	for {
 		if v, ok := variables()[name]; ok {
 			if word, compared := literalOperand(node, operators.Equals, operators.NotEquals); compared && v.check != nil {
 				return v.check(word)

@@ -25,3 +25,17 @@ rules:
     unless: [unresolved]
     decision: allow
     reason: this is a usual way to build or test the project
+
+composition_rules:
+  - name: coding/changed-build
+    if: [build_definition, build]
+    until_approved: build
+    decision: approval_required
+    reason: the agent has changed what the build runs
+
+  # Where the agent has also written files, combination/secret-build asks.
+  - name: coding/build-after-secret
+    if: [credential and read, build and not written]
+    until_approved: build
+    decision: approval_required
+    reason: this is the first build since the agent read a secret

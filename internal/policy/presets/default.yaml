@@ -26,9 +26,15 @@ rules:
     decision: allow
     reason: the policy trusts this host
 
+  - name: default/typed-fetch
+    action: [discover, read]
+    traits: [fetch, typed]
+    decision: allow
+    reason: the person typed this address
+
   - name: default/fetch
     traits: [fetch]
-    unless: [trusted]
+    unless: [trusted, typed]
     decision: approval_required
     reason: the agent chose this address, and an address can carry data out
 
