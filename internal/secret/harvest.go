@@ -19,12 +19,31 @@ type Found struct {
 	Continues bool
 }
 
-// Harvest returns the secrets in decoded JSON: those that MaskValue would mask, and those in a base64 blob.
+// Harvest returns the secrets in decoded JSON: those that MaskValue would mask, other than mere examples in
+// text, and those in a base64 blob.
 // What came from a credential file is read more boldly, line by line, since there a plain word can be a password.
 func Harvest(value any, credentialFile bool) []Found {
 	h := harvest{credentialFile: credentialFile}
 	h.value("", value, MaskValue(value))
 	return h.found
+}
+
+// MaskBlobs masks, in place, the secrets in the base64 blobs of decoded JSON.
+func MaskBlobs(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			MaskBlobs(item)
+		}
+	case map[string]any:
+		for _, field := range value {
+			MaskBlobs(field)
+		}
+		blob, _ := value["blob"].(string)
+		if decoded, ok := decodeText(blob); ok && blob != "" {
+			value["blob"] = base64.StdEncoding.EncodeToString([]byte(Mask(decoded)))
+		}
+	}
 }
 
 type harvest struct {
@@ -68,6 +87,9 @@ func (h *harvest) text(key, text string, whole bool) {
 		h.add(text, cmp.Or(meaningOf(key).kind, kindSecret))
 	}
 	for i, m := range matches {
+		if !h.credentialFile && isExample(text, m) {
+			continue
+		}
 		const maxLineGap = 16 // a line's end and the next one's margin
 		continues := i > 0 && m.Kind == kindPrivateKey && matches[i-1].Kind == m.Kind && m.Start-matches[i-1].End <= maxLineGap
 		h.found = append(h.found, Found{Value: text[m.Start:m.End], Kind: m.Kind, Host: hostAround(text, m), Continues: continues})

@@ -83,7 +83,7 @@ func (s *scanner) schemeToken(start, value int) {
 			s.addWord(value, kindPassword)
 		}
 	} else if len(word) >= 12 && (meaning{vague: true}).admits(word) {
-		s.addWord(value, "bearer token")
+		s.addWord(value, kindBearer)
 	}
 }
 

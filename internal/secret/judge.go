@@ -120,7 +120,17 @@ func isRandom(value string) bool {
 			changes++
 		}
 	}
-	return len(value) >= 12 && changes >= 4 && changes*5 >= len(value)
+	return len(value) >= 12 && changes >= 4 && changes*5 >= len(value) && !isCamelCase(value, changes)
+}
+
+// isCamelCase reports whether a value with so many humps is short words run together, as in onLastEventIdUpdate.
+func isCamelCase(value string, humps int) bool {
+	for i := range len(value) {
+		if upper.has(value[i]) && !lower.has(at(value, i+1)) {
+			return false
+		}
+	}
+	return letter.all(value) && humps*4 <= len(value)
 }
 
 // isMixed reports whether a value has both letters and digits.

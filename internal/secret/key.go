@@ -17,6 +17,7 @@ const (
 	kindPassword      = "password"
 	kindSecret        = "secret"
 	kindToken         = "token"
+	kindBearer        = "bearer token"
 	kindAPIKey        = "API key"
 	kindPrivateKey    = "private key"
 	kindCredential    = "credential"

@@ -73,6 +73,16 @@ func TestHarvest(t *testing.T) {
 		{text("see postgres://app:teal-otter-4410@DB.example.com:5432/shop"), false, []string{"teal-otter-4410 db.example.com"}},
 		{map[string]any{"user": map[string]any{"password": "two words"}, "nextPageToken": "Q8rT1mXw5LcN7bYd"}, false, []string{"two words"}},
 		{map[string]any{"blob": base64.StdEncoding.EncodeToString([]byte("key " + token))}, false, []string{token}},
+		{text("/**\n * password: 'tealotter',\n */"), false, nil},
+		{text("/** Login. */\n * password: 'tealotter',"), false, []string{"tealotter"}},
+		{text("/**\n * password: 'teal-otter-4410',\n */"), false, []string{"teal-otter-4410"}},
+		{text(`password: "aaaaaaaa", env: "DB_PASS="+password+"\n", token: onLastEventIdUpdate,`), false, nil},
+		{text("Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("Aladdin:open sesame"))), false, nil},
+		{text("def get(url):\n  \"\"\"Sends ?access_token=k4fch2345sdf\n"), false, nil},
+		{text("URL = \"\"\"?access_token=k4fch2345sdf\n"), false, []string{"k4fch2345sdf"}},
+		{text("?ssl=on&require_auth=scram-sha-256"), false, nil},
+		{text("DB_PASS=opensesame"), true, []string{"opensesame"}},
+		{text(strings.Repeat("Zk3vQ8rT", 9) + "/ABSK" + strings.Repeat("Zk3vQ8rT", 20)), false, nil},
 		{map[string]any{token: true}, false, []string{token}},
 	} {
 		var got []string

@@ -13,7 +13,7 @@ func (s *scanner) shaped(sh *shape, start int) {
 	if n := end - body; n < sh.min || sh.max > 0 && (n > sh.max || alnum.has(at(text, end))) {
 		return
 	}
-	if head := text[body:end]; isBlanked(head) || isWords(head) {
+	if head := text[body:end]; isBlanked(head) || isWords(head) || alnum.all(sh.prefix) && insideBase64(text, start) {
 		return
 	}
 	end = dot.skipBack(text, sh.body.skip(text, end, len(text)), 3)
@@ -21,6 +21,13 @@ func (s *scanner) shaped(sh *shape, start int) {
 		start = body // an approver must see the host
 	}
 	s.add(start, end, sh.kind)
+}
+
+// insideBase64 reports whether text[i] is deep in encoded data, such as an image, which spells any prefix by chance.
+func insideBase64(text string, i int) bool {
+	const depth = 64
+	before := text[max(0, i-depth):i]
+	return len(before) == depth && (alnum | plusSlash).all(before) && isRandom(before)
 }
 
 // isWords reports whether the body of a token is words in one case, as in
