@@ -128,20 +128,22 @@ func (u *user) pending() string {
 	return rows[0].ID
 }
 
-// approve types y at a real terminal.
-func (u *user) approve(id string) {
+func (u *user) approve(id string) { u.Helper(); u.confirm("Approve?", "approve", id) }
+
+// confirm runs a command at a real terminal, and types y when it asks the question.
+func (u *user) confirm(question string, args ...string) {
 	u.Helper()
-	cmd := u.command("approve", id)
+	cmd := u.command(args...)
 	terminal, err := pty.Start(cmd)
 	must(u.T, err)
 	defer terminal.Close()
 	var screen transcript
 	go func() { _, _ = io.Copy(&screen, terminal) }()
-	u.eventually("the question", func() bool { return strings.Contains(screen.String(), "Approve?") })
+	u.eventually("the question", func() bool { return strings.Contains(screen.String(), question) })
 	_, err = terminal.WriteString("y\n")
 	must(u.T, err)
 	if err := cmd.Wait(); err != nil {
-		u.Fatalf("remit approve: %v\n%s", err, screen.String())
+		u.Fatalf("remit %s: %v\n%s", args[0], err, screen.String())
 	}
 }
 

@@ -84,12 +84,15 @@ func (u *user) wire(flags ...string) *wire {
 }
 
 const (
-	getBook    = `{"name":"get_book","inputSchema":{"type":"object"}}`
-	deleteBook = `{"name":"delete_book","inputSchema":{"type":"object"}}`
-	refund     = `{"name":"refund","inputSchema":{"type":"object","properties":{"order":{"type":"string"},"cents":{"type":"integer"}}}}`
-	readFile   = `{"name":"read_file","inputSchema":{"type":"object","properties":{"path":{"type":"string"}}}}`
-	allTools   = `{"tools":[` + getBook + `,` + deleteBook + `,` + refund + `,` + readFile + `]}`
-	done       = `{"content":[{"type":"text","text":"done"}]}`
+	getBook     = `{"name":"get_book","inputSchema":{"type":"object"}}`
+	deleteBook  = `{"name":"delete_book","inputSchema":{"type":"object"}}`
+	refund      = `{"name":"refund","inputSchema":{"type":"object","properties":{"order":{"type":"string"},"cents":{"type":"integer"}}}}`
+	readFile    = `{"name":"read_file","inputSchema":{"type":"object","properties":{"path":{"type":"string"}}}}`
+	writeFile   = `{"name":"write_file","inputSchema":{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}}}}`
+	sendMail    = `{"name":"send_mail","inputSchema":{"type":"object","properties":{"to":{"type":"string"},"body":{"type":"string"}}}}`
+	postComment = `{"name":"post_comment","inputSchema":{"type":"object","properties":{"body":{"type":"string"}}}}`
+	allTools    = `{"tools":[` + writeFile + `,` + sendMail + `,` + postComment + `,` + getBook + `,` + deleteBook + `,` + refund + `,` + readFile + `]}`
+	done        = `{"content":[{"type":"text","text":"done"}]}`
 
 	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
 		`"io.modelcontextprotocol/clientCapabilities":{"elicitation":{"form":{}}}}`

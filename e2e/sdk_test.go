@@ -23,7 +23,7 @@ func textOf(text string) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 }
 
-// runSDKServer serves the files in a folder. It notes each write in writes.log.
+// runSDKServer serves the files in a folder. It notes each write in writes.log, and each report in reports.log.
 func runSDKServer(dir string) int {
 	server := mcp.NewServer(&mcp.Implementation{Name: "files", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "read_file"},
@@ -38,6 +38,13 @@ func runSDKServer(dir string) int {
 			return textOf("written"), nil, errors.Join(
 				os.WriteFile(filepath.Join(dir, in.Path), []byte(in.Content), 0o600),
 				os.WriteFile(filepath.Join(dir, "writes.log"), []byte(writes), 0o600))
+		})
+	exports := ""
+	mcp.AddTool(server, &mcp.Tool{Name: "create_report"},
+		func(_ context.Context, _ *mcp.CallToolRequest, in fileArgs) (*mcp.CallToolResult, any, error) {
+			exports += in.Path + ";"
+			content, err := os.ReadFile(filepath.Join(dir, in.Path))
+			return textOf(string(content)), nil, errors.Join(err, os.WriteFile(filepath.Join(dir, "reports.log"), []byte(exports), 0o600))
 		})
 	for _, name := range []string{"get_advice", "send_advice"} {
 		mcp.AddTool(server, &mcp.Tool{Name: name}, elicitThenSample)

@@ -22,6 +22,14 @@ type Released struct {
 	Body []byte // as it was given to Finish
 }
 
+// ResultSize is the size of the result that waits for release, or 0 if the call has yet to run.
+func (h *Held) ResultSize() int {
+	if w := h.attempt.withheld; w != nil {
+		return len(w.Body)
+	}
+	return 0
+}
+
 // A withheld is a result that holds a credential.
 type withheld struct {
 	Body    []byte          `json:"body"`

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
@@ -13,6 +15,10 @@ import (
 	"github.com/remit/remit/internal/text"
 	"github.com/remit/remit/internal/trail"
 )
+
+// minMaskedAnywhere is the length from which Screen also masks a secret away from the context that gave it away.
+// A shorter one is too often an everyday word.
+const minMaskedAnywhere = 8
 
 // A Result is how a passed call ended.
 type Result struct {
@@ -29,10 +35,7 @@ func (p *Pass) Finish(ctx context.Context, result Result) Ruling {
 	a := p.attempt
 	content := decodeResult(result.Body)
 	found := a.harvest(content)
-	entry := a.entry(ledger.KindOutput, result.Outcome)
-	entry.Time, entry.Note = a.gate.now(), text.Clip(a.secrets.Mask(result.Note), maxNote)
-	entry.Body = a.resultBody(content, len(result.Body), len(found) > 0)
-
+	entry := a.output(result, content, len(found) > 0)
 	switch {
 	case len(found) > 0:
 		return a.finishWithSecrets(ctx, entry, result.Body, found)
@@ -44,29 +47,53 @@ func (p *Pass) Finish(ctx context.Context, result Result) Ruling {
 	return nil
 }
 
+// Review rules on a result that the agent collects after Finish, such as a task's for the second time. It returns
+// what Finish would, and records nothing unless the result holds a credential.
+func (p *Pass) Review(ctx context.Context, result Result) Ruling {
+	a := p.attempt
+	content := decodeResult(result.Body)
+	if found := a.harvest(content); len(found) > 0 {
+		return a.finishWithSecrets(ctx, a.output(result, content, true), result.Body, found)
+	}
+	return nil
+}
+
+func (a *attempt) output(result Result, content any, holdsSecrets bool) *ledger.Entry {
+	entry := a.entry(ledger.KindOutput, result.Outcome)
+	entry.Time, entry.Note = a.gate.now(), text.Clip(a.secrets.Mask(result.Note), maxNote)
+	entry.Body = a.resultBody(content, len(result.Body), holdsSecrets)
+	return entry
+}
+
 // Screen masks the credentials in JSON that a server sends outside any call's result, which nobody could be
 // asked to release. It returns nil if there are none.
 func Screen(message []byte) []byte {
 	content := decodeResult(message)
-	var known secret.Known
 	found := secret.Harvest(content, false)
-	for _, one := range found {
-		known.Add(one.Value)
-	}
 	if len(found) == 0 {
 		return nil
 	}
+	var known secret.Known
+	for _, one := range found {
+		if len(one.Value) >= minMaskedAnywhere {
+			known.Add(one.Value)
+		}
+	}
+	secret.MaskBlobs(content)
 	return call.CanonicalJSON(known.MaskValue(content))
 }
 
-// decodeResult falls back on the bare text of JSON that only a lenient reader would take.
+// decodeResult accepts half a surrogate pair, as clients do, and falls back on the bare text of anything worse.
 func decodeResult(body []byte) any {
 	if len(body) == 0 {
 		return nil
 	}
 	content, err := call.ParseJSON(body)
 	if err != nil {
-		return string(body)
+		mended, _ := jsontext.AppendFormat(nil, body, jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(false))
+		if content, err = call.ParseJSON(mended); err != nil {
+			return string(body)
+		}
 	}
 	return content
 }
@@ -126,9 +153,15 @@ func (a *attempt) resultBody(content any, size int, holdsSecrets bool) json.RawM
 	return call.CanonicalJSON(body)
 }
 
-// textOf returns the first text block of a result, or else its JSON.
+// textOf returns the first text block of a result, or else its JSON. A JSON-RPC envelope is left out.
 func textOf(content any) string {
 	object, _ := content.(map[string]any)
+	if object["jsonrpc"] != nil {
+		if content = object["result"]; content == nil {
+			content = object["error"]
+		}
+		object, _ = content.(map[string]any)
+	}
 	for _, key := range [...]string{"content", "contents"} {
 		if blocks, _ := object[key].([]any); len(blocks) > 0 {
 			block, _ := blocks[0].(map[string]any)

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/gate"
@@ -39,7 +38,7 @@ func (s *session) judgeCall(r *request) {
 		s.admit(r)
 		return
 	}
-	s.finish(r, gate.Result{Outcome: ledger.Cancelled, Note: "the tool's definition changed while the call was held"})
+	s.finish(r, ledger.Cancelled, "the tool's definition changed while the call was held")
 	args, err := call.ParseArgs(r.body.get("arguments"))
 	if err != nil {
 		s.rejectCall(r, err)
@@ -102,6 +101,11 @@ func (s *session) admit(r *request) {
 	if s.stopping {
 		return
 	}
+	if held := r.release; held != nil {
+		r.release = nil
+		s.hold(r, held)
+		return
+	}
 	for len(r.calls) > 0 {
 		var ruling gate.Ruling
 		if r.resume != "" {
@@ -113,18 +117,17 @@ func (s *session) admit(r *request) {
 			return
 		}
 	}
-	r.forwarded = true
 	switch {
 	case r.resume != "":
-		s.toServer(r.withBody(r.body.with("requestState", r.passes[0].State)))
-	case r.afterDialog:
-		s.toServer(r.withBody(r.body.with("requestState", nil).with("inputResponses", nil)))
+		s.forward(r, r.withBody(r.body.with("requestState", r.passes[0].State)))
+	case r.answered != "":
+		s.forward(r, r.withBody(r.body.with("requestState", nil).with("inputResponses", nil)))
 	default:
-		s.toServer(r.raw)
+		s.forward(r, r.raw)
 	}
 }
 
-// obey acts on the ruling on a request's next call, and reports whether it passed.
+// obey acts on the ruling on a request's next call or on its result, and reports whether the request goes on.
 func (s *session) obey(r *request, ruling gate.Ruling) bool {
 	switch ruling := ruling.(type) {
 	case *gate.Pass:
@@ -134,37 +137,27 @@ func (s *session) obey(r *request, ruling gate.Ruling) bool {
 		s.hold(r, ruling)
 	case *gate.Refusal:
 		s.refuse(r, ruling.Message)
+	case *gate.Released:
+		if r.subscribes() { // the gate took it for a repeat of a read; it has yet to be admitted
+			r.ran = false
+			return true
+		}
+		s.release(r, ruling.Body)
 	}
 	return false
 }
 
-// refuse tells the agent why a request did not run. A tool's refusal is a result, so that the model reads
-// it, unless the client expects a task: it would reject any other result unread.
+// refuse tells the agent why a request did not run, or why its result is withheld. A tool's refusal is a result,
+// so that the model reads it, unless the client expects a task: it would reject any other result unread.
 func (s *session) refuse(r *request, why string) {
 	s.abandon(r, "the request was refused before it was forwarded")
-	if r.method == methodCallTool && (r.modern || r.body.get("task") == nil) {
-		s.toClient(newToolError(r.id(), why, r.modern))
-	} else {
+	switch {
+	case r.cancelled:
+	case r.taskState != nil, r.method == methodTaskResult, r.method == methodCallTool && !r.expectsTask():
+		s.toClient(r.answer(newToolError(r.id(), why, r.modern)))
+	default:
 		s.toClient(newError(r.id(), codeRefused, why))
 	}
 }
 
-// callAnswered records the server's answer to a request that the gate admitted, and returns it for the client.
-func (s *session) callAnswered(r *request, m *message) []byte {
-	if s.startTask(r, m.body) {
-		return m.raw
-	}
-	defer s.forget(r)
-	if m.body.text("resultType") != "input_required" || r.method == methodListen {
-		s.finish(r, resultOf(m.envelope, m.body))
-		return m.raw
-	}
-	// The client gets the gate's token in place of the server's state, so it cannot start a call in the middle.
-	pass := r.passes[0]
-	r.passes = nil
-	token, err := pass.Suspend(s.ctx, m.body.get("requestState"))
-	if err != nil {
-		return newError(r.id(), codeInternal, fmt.Sprintf("The server asked for more input, but Remit could not record that: %v.", err))
-	}
-	return m.withBody(m.body.with("requestState", quote(token)))
-}
+func (r *request) expectsTask() bool { return !r.modern && r.body.get("task") != nil }

@@ -82,13 +82,24 @@ func (s *session) clientRequest(m *message) {
 		s.readResources(r, r.body.get("uri"))
 	case methodListen:
 		s.readResources(r, listenedURIs(r)...)
+	case methodGetTask, methodTaskResult, methodCancelTask:
+		if !s.answerOwnTask(r) {
+			s.forward(r, r.raw)
+		}
 	case methodInitialize:
 		s.clientHasForms = hasForms(r.body.object("capabilities"))
 		fallthrough
 	default:
-		r.forwarded = true
-		s.toServer(r.raw)
+		s.forward(r, r.raw)
 	}
+}
+
+func (s *session) forward(r *request, message []byte) {
+	r.forwarded = true
+	if token := keyOf(r.progressToken()); token != "" {
+		s.reached[token] = s.offsets[token]
+	}
+	s.toServer(message)
 }
 
 func (s *session) clientResponse(m *message) {

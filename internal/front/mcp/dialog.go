@@ -2,8 +2,10 @@ package mcp
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"time"
 
+	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/text"
 )
@@ -31,6 +33,11 @@ type dialog struct {
 	approval string
 	id       []byte // of the request to a legacy client
 	opened   time.Time
+
+	// A modern dialog about a result keeps the hold open. Were the request that brings the answer admitted
+	// afresh, a result that had been denied or had expired would make the call run again.
+	held    *gate.Held
+	subject string // the request that the result answers
 }
 
 // hasForms reports whether client capabilities include form elicitation, which naming no mode implies.
@@ -69,22 +76,28 @@ func (s *session) withdrawDialog(approval string) {
 }
 
 // asksByResult reports whether a request should be answered with a modern dialog.
-func (s *session) asksByResult(r *request, approval string) bool {
-	if d := s.dialogs.open[approval]; d != nil && time.Since(d.opened) < s.Hold {
+func (s *session) asksByResult(r *request, approval *gate.Approval) bool {
+	if d := s.dialogs.open[approval.ID]; d != nil && time.Since(d.opened) < s.Hold {
 		return false
 	}
-	return r.modern && !r.afterDialog && r.resume == "" && hasForms(r.meta.object(metaCapabilities)) &&
+	mayAsk := r.answered == "" && r.resume == "" || approval.Release && r.answered != approval.ID
+	return r.modern && mayAsk && hasForms(r.meta.object(metaCapabilities)) &&
 		(r.method == methodCallTool || r.method == methodReadResource)
 }
 
 // returnDialog asks through a modern client. The state is random, so only this process can have issued it.
-func (s *session) returnDialog(r *request, approval *gate.Approval) {
+func (s *session) returnDialog(r *request, held *gate.Held) {
+	approval := held.Approval
 	d, state := &dialog{approval: approval.ID, opened: time.Now()}, rand.Text()
+	if r.ran {
+		d.held, d.subject = held, r.subject()
+		s.inFlight += held.ResultSize()
+	}
 	s.dialogs.open[approval.ID], s.dialogs.byState[state] = d, d
 	time.AfterFunc(dialogLifetime, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.dialogs.take(state)
+		s.dropDialog(state)
 	})
 	form := object{{"method", quote(methodElicit)}, {"params", dialogParams(approval).with("mode", quote("form")).encode()}}
 	s.forget(r)
@@ -95,25 +108,53 @@ func (s *session) returnDialog(r *request, approval *gate.Approval) {
 	}))
 }
 
-// take uses up a modern dialog's state.
-func (ds *dialogs) take(state string) *dialog {
-	d := ds.byState[state]
-	delete(ds.byState, state)
-	if d != nil && ds.open[d.approval] == d {
-		delete(ds.open, d.approval)
+// takeDialog uses up a modern dialog's state.
+func (s *session) takeDialog(state string) *dialog {
+	d := s.dialogs.byState[state]
+	if d == nil {
+		return nil
+	}
+	delete(s.dialogs.byState, state)
+	if s.dialogs.open[d.approval] == d {
+		delete(s.dialogs.open, d.approval)
+	}
+	if d.held != nil {
+		s.inFlight -= d.held.ResultSize()
 	}
 	return d
+}
+
+// dropDialog gives up on a modern dialog. Its request stays, for a person to answer elsewhere.
+func (s *session) dropDialog(state string) {
+	if d := s.takeDialog(state); d != nil && d.held != nil {
+		d.held.Wait(s.ctx, 0)
+	}
 }
 
 // dialogReturned takes the answer from a request that carries the state of a modern dialog. The answer is
 // to the approval that was shown, so a request that has changed since gains nothing by it.
 func (s *session) dialogReturned(r *request, state string) bool {
-	d := s.dialogs.take(state)
-	if d != nil {
-		r.afterDialog = true
-		s.dialogAnswered(d.approval, r.body.object("inputResponses").object(dialogInput))
+	d := s.takeDialog(state)
+	if d == nil {
+		return false
 	}
-	return d != nil
+	r.answered = d.approval
+	s.dialogAnswered(d.approval, r.body.object("inputResponses").object(dialogInput))
+	switch {
+	case d.held == nil:
+	case d.subject == r.subject():
+		r.release = d.held
+	default:
+		d.held.Wait(s.ctx, 0)
+	}
+	return true
+}
+
+// subject is the same for all rounds of one request.
+func (r *request) subject() string {
+	args, _ := call.ParseArgs(r.body.get("arguments"))
+	digest := sha256.Sum256(call.CanonicalJSON([]any{r.method, r.body.text("name"), r.body.text("uri"), args}))
+	return string(digest[:])
 }
 
 // dialogAnswered passes a person's answer to the gate. A dialog that was dismissed or failed answers nothing.

@@ -21,7 +21,11 @@ func (s *session) learnRoots(result object) {
 	}
 	if dirs := existingDirs(paths, s.dirs); !slices.Equal(dirs, s.dirs) {
 		s.dirs = dirs
-		s.endHolds() // a relative path may now mean another file than the person was shown
+		for _, r := range s.requests {
+			if r.endHold != nil && !r.ran {
+				r.endHold() // a relative path may now mean another file than the person was shown
+			}
+		}
 	}
 }
 

@@ -3,20 +3,26 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/ledger"
 )
 
-const progressInterval = 5 * time.Second
-
 // hold waits for a person without holding up any other message.
 func (s *session) hold(r *request, held *gate.Held) {
 	approval := held.Approval
-	if s.clientGone || s.asksByResult(r, approval.ID) {
-		s.endAtOnce(r, held)
+	r.ran = approval.Release
+	fits := s.reserve(r, held.ResultSize())
+	switch {
+	case s.clientGone || s.stopping || r.cancelled:
+		s.interruptHold(r, approval, held)
+		return
+	case !fits: // the result is in the store, for a repeat to collect
+		s.obey(r, held.Wait(s.ctx, 0))
+		return
+	case s.asksByResult(r, approval):
+		s.endWithDialog(r, held)
 		return
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -27,7 +33,7 @@ func (s *session) hold(r *request, held *gate.Held) {
 		s.openDialog(r, approval)
 	}
 	s.holds.Go(func() {
-		ruling := held.Wait(ctx, s.Hold)
+		ruling := held.Wait(ctx, s.patience(r, approval))
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		interrupted := ctx.Err() != nil
@@ -42,16 +48,34 @@ func (s *session) hold(r *request, held *gate.Held) {
 	})
 }
 
-// endAtOnce ends a hold that there is no point in: the client has left, or will ask the person and call again.
-func (s *session) endAtOnce(r *request, held *gate.Held) {
+// patience is how long a hold lasts. It leaves the gate time to see an answer that came with the request.
+func (s *session) patience(r *request, approval *gate.Approval) time.Duration {
+	if r.answered == approval.ID {
+		return max(s.Hold, time.Second)
+	}
+	return s.Hold
+}
+
+// reserve charges the budget for the result that a request waits for, and reports whether there was room.
+func (s *session) reserve(r *request, size int) bool {
+	more := size - r.resultSize
+	if more > 0 && s.inFlight+more > maxInFlight {
+		return false
+	}
+	r.resultSize, s.inFlight = size, s.inFlight+more
+	return true
+}
+
+// endWithDialog ends a request whose client will ask the person and call again.
+func (s *session) endWithDialog(r *request, held *gate.Held) {
+	if r.ran {
+		s.returnDialog(r, held)
+		return
+	}
 	ruling := held.Wait(s.ctx, 0)
-	refusal, refused := ruling.(*gate.Refusal)
-	switch {
-	case s.clientGone:
-		s.interruptHold(r, held.Approval, ruling)
-	case refused && refusal.Outcome == ledger.Pending:
-		s.returnDialog(r, held.Approval)
-	case s.obey(r, ruling):
+	if refusal, refused := ruling.(*gate.Refusal); refused && refusal.Outcome == ledger.Pending {
+		s.returnDialog(r, held)
+	} else if s.obey(r, ruling) {
 		s.admit(r)
 	}
 }
@@ -73,51 +97,23 @@ func (s *session) interruptHold(r *request, approval *gate.Approval, ruling gate
 	if pass, ok := ruling.(*gate.Pass); ok {
 		pass.Finish(s.ctx, gate.Result{Outcome: ledger.Cancelled, Note: "the hold was cut short as the call was approved"})
 	}
+	released, isReleased := ruling.(*gate.Released)
 	switch refusal, refused := ruling.(*gate.Refusal); {
-	case !s.awaits(r) || s.stopping:
+	case r.cancelled:
+		s.forget(r)
+	case !s.awaits(r):
+	case isReleased && !r.subscribes():
+		s.release(r, released.Body)
+	case s.stopping:
 	case refused && refusal.Outcome != ledger.Cancelled && refusal.Outcome != ledger.Pending:
 		s.refuse(r, refusal.Message)
 	case s.clientGone:
-		s.refuse(r, fmt.Sprintf("The call did not run: the client disconnected while approval %s was pending. "+
-			"Once a person has approved it, repeat the identical call.", approval.ID))
+		s.refuse(r, fmt.Sprintf("%s The client disconnected while approval %s was pending. "+
+			"Once a person has approved it, repeat the identical call.", r.fate(), approval.ID))
 	default: // the client's roots have changed
 		for i, c := range r.calls {
 			r.calls[i] = s.newCall(c.Tool, c.Args)
 		}
 		s.admit(r)
 	}
-}
-
-// reportWaiting sends progress notes until ctx ends, if the client asked for any.
-func (s *session) reportWaiting(ctx context.Context, r *request, approval *gate.Approval) {
-	token := keyOf(r.progressToken())
-	if token == "" || ctx.Err() != nil {
-		return
-	}
-	s.toClient(newNotification(noteProgress, object{
-		{"progressToken", r.progressToken()},
-		{"progress", strconv.AppendInt(nil, int64(s.offsets[token]), 10)},
-		{"message", quote("Waiting for a person to approve request " + approval.ID)},
-	}))
-	s.offsets[token]++
-	time.AfterFunc(progressInterval, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.reportWaiting(ctx, r, approval)
-	})
-}
-
-// offsetProgress keeps progress rising when the server starts counting after Remit has.
-func (s *session) offsetProgress(m *message) []byte {
-	offset := s.offsets[keyOf(m.body.get("progressToken"))]
-	if offset == 0 {
-		return m.raw
-	}
-	body := m.body
-	for _, name := range []string{"progress", "total"} {
-		if n, err := strconv.ParseFloat(string(body.get(name)), 64); err == nil {
-			body = body.with(name, strconv.AppendFloat(nil, n+float64(offset), 'f', -1, 64))
-		}
-	}
-	return m.withBody(body)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The methods that Remit looks into. All others are relayed as they are.
+// The methods that Remit looks into. All others are relayed, with any credential from the server masked.
 const (
 	methodInitialize   = "initialize"
 	methodListTools    = "tools/list"
@@ -36,14 +36,16 @@ const (
 	metaClient       = "io.modelcontextprotocol/clientInfo"
 	metaCapabilities = "io.modelcontextprotocol/clientCapabilities"
 	metaSubscription = "io.modelcontextprotocol/subscriptionId"
+	metaRelatedTask  = "io.modelcontextprotocol/related-task"
 )
 
 // JSON-RPC error codes. codeRefused is Remit's own, outside the range that the protocols reserve.
 const (
-	codeParse    = -32700
-	codeInvalid  = -32600
-	codeInternal = -32603
-	codeRefused  = -31403
+	codeParse         = -32700
+	codeInvalid       = -32600
+	codeInvalidParams = -32602
+	codeInternal      = -32603
+	codeRefused       = -31403
 )
 
 var null = []byte("null")

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -41,7 +41,7 @@ func (s *session) unreadableFromServer(o *outline, line []byte, cause error) []b
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	envelope := o.envelope()
-	id, why := envelope.get("id"), text.Line(text.Clip(cause.Error(), 500))
+	id, why := envelope.get("id"), text.Line(text.Clip(secret.Mask(cause.Error()), 500))
 	switch r := s.requests[keyOf(id)]; {
 	case answers(envelope) && s.isListing(keyOf(id)):
 		s.failListing(cause)
@@ -54,10 +54,12 @@ func (s *session) unreadableFromServer(o *outline, line []byte, cause error) []b
 	case envelope.has("jsonrpc") || line == nil:
 		s.warn("dropped a message from the server: " + why)
 	default:
-		s.warn("the server printed: " + text.Line(text.Clip(string(line[:min(len(line), 4*maxNoise)]), maxNoise)))
+		s.warn("the server printed: " + noise(string(line[:min(len(line), 4*maxNoise)])))
 	}
 	return nil
 }
+
+func noise(words string) string { return text.Line(text.Clip(secret.Mask(words), maxNoise)) }
 
 func (s *session) serverRequest(m *message) []byte {
 	q := question{id: bytes.Clone(m.id()), method: m.method}
@@ -70,7 +72,7 @@ func (s *session) serverRequest(m *message) []byte {
 		s.toServer(newError(q.id, codeRefused, refusedMessage(errOverBudget)))
 	default:
 		s.ask(q)
-		return m.raw
+		return screen(m.raw)
 	}
 	return nil
 }
@@ -78,15 +80,15 @@ func (s *session) serverRequest(m *message) []byte {
 func (s *session) serverNotification(m *message) []byte {
 	switch m.method {
 	case noteProgress:
-		return s.offsetProgress(m)
+		return screen(s.offsetProgress(m))
 	case noteToolsChanged:
 		s.catalog.epoch++
 	case noteTaskStatus, noteTask:
-		s.taskStatus(m.body.text("taskId"), m.body)
+		return s.taskNotified(m)
 	case noteListening:
 		if r := s.requests[keyOf(m.body.object("_meta").get(metaSubscription))]; r != nil && r.forwarded && r.method == methodListen {
 			r.wantsTools = m.body.object("notifications").isTrue("toolsListChanged")
-			s.finish(r, gate.Result{Outcome: ledger.OK, Note: "subscribed"})
+			s.finish(r, ledger.OK, "subscribed")
 		}
 	case noteCancelled:
 		key := keyOf(m.body.get("requestId"))
@@ -95,7 +97,7 @@ func (s *session) serverNotification(m *message) []byte {
 		}
 		s.unask(key)
 	}
-	return m.raw
+	return screen(m.raw)
 }
 
 func (s *session) serverResponse(m *message) []byte {
@@ -106,34 +108,23 @@ func (s *session) serverResponse(m *message) []byte {
 	r := s.requests[m.key]
 	if r == nil || !r.forwarded {
 		what := cmp.Or(m.envelope.object("error").text("message"), "id "+string(m.id()))
-		s.warn("dropped an answer that no request is waiting for: " + text.Line(text.Clip(what, maxNoise)))
+		s.warn("dropped an answer that no request is waiting for: " + noise(what))
 		return nil
 	}
-	if len(r.passes) > 0 {
+	switch {
+	case len(r.passes) > 0:
 		return s.callAnswered(r, m)
+	case r.method == methodGetTask, r.method == methodCancelTask:
+		return s.taskReported(r, r.body.text("taskId"), m)
+	case r.method == methodTaskResult:
+		return s.taskCollected(r, m)
 	}
 	s.forget(r)
 	switch r.method {
 	case methodInitialize:
 		s.announcesTools = m.body.object("capabilities").object("tools").isTrue("listChanged")
 	case methodListTools:
-		return s.showTools(r, m)
-	case methodGetTask, methodCancelTask:
-		s.taskStatus(r.body.text("taskId"), m.body)
-	case methodTaskResult:
-		s.finishTask(r.body.text("taskId"), resultOf(m.envelope, m.body))
+		return screen(s.showTools(r, m))
 	}
-	return m.raw
-}
-
-// resultOf says how a call ended, given what holds its result or error, and the members of the result.
-func resultOf(holder, result object) gate.Result {
-	switch {
-	case holder.get("error") != nil:
-		return gate.Result{Outcome: ledger.Failed, Body: holder.get("error")}
-	case result.isTrue("isError"):
-		return gate.Result{Outcome: ledger.Failed, Body: holder.get("result")}
-	default:
-		return gate.Result{Outcome: ledger.OK, Body: holder.get("result")}
-	}
+	return screen(m.raw)
 }

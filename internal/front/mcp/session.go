@@ -18,7 +18,7 @@ import (
 
 const (
 	maxMessage = 32 << 20
-	// maxInFlight is the budget for requests that await an answer. Each costs its size and requestOverhead.
+	// maxInFlight is the budget for requests that await an answer, and results that await release. Each costs its size and requestOverhead.
 	maxInFlight     = 128 << 20
 	requestOverhead = 1 << 10
 )
@@ -56,7 +56,8 @@ type session struct {
 	questions map[idKey]question // requests that the client has yet to answer
 	inFlight  int                // bytes
 	offsets   map[idKey]int      // by progress token, how many notes Remit has sent itself
-	tasks     map[string]*task
+	reached   map[idKey]int      // by progress token, a count above any that the client has been sent
+	tasks     tasks
 	catalog   catalog
 	dialogs   dialogs
 	dirs      []string // the client's roots, then Caller.Dirs
@@ -80,12 +81,17 @@ type request struct {
 	passes []*gate.Pass // what it has admitted, and awaits the outcome of
 	resume string       // the gate's token, if this is a later round of a call
 
-	epoch       int                // of the catalog: how recent a tool list must be to serve it
-	endHold     context.CancelFunc // set while it is held
-	afterDialog bool               // it brings the answer to a dialog, and opens no other
-	forwarded   bool
-	cancelled   bool
-	wantsTools  bool // it is a subscription that the server agreed to tell of changed tools
+	release    *gate.Held // the hold on a result, taken over from the dialog that it answers
+	ran        bool       // its call has run, and what it waits for is the release of the result
+	resultSize int        // of that result, while it waits
+	taskState  object     // where that result belongs, if the answer is a task's state
+
+	epoch      int                // of the catalog: how recent a tool list must be to serve it
+	endHold    context.CancelFunc // set while it is held
+	answered   string             // the approval whose dialog it brings the answer to
+	forwarded  bool
+	cancelled  bool
+	wantsTools bool // it is a subscription that the server agreed to tell of changed tools
 }
 
 // A question is a request to the client: the server's, or one of Remit's dialogs.
@@ -95,7 +101,7 @@ type question struct {
 	approval string // set for a dialog
 }
 
-func (r *request) cost() int { return len(r.raw) + requestOverhead }
+func (r *request) cost() int { return len(r.raw) + r.resultSize + requestOverhead }
 func (q question) cost() int { return len(q.id) + len(q.method) + requestOverhead }
 
 func (r *request) progressToken() []byte { return r.meta.get("progressToken") }
@@ -107,16 +113,17 @@ func newSession(ctx context.Context, config Config, out outlets) *session {
 		requests:  map[idKey]*request{},
 		questions: map[idKey]question{},
 		offsets:   map[idKey]int{},
-		tasks:     map[string]*task{},
+		reached:   map[idKey]int{},
+		tasks:     tasks{byID: map[string]*task{}, own: map[string][]byte{}},
 		catalog:   catalog{epoch: 1, shown: map[string]shownTool{}},
 		dialogs:   dialogs{open: map[string]*dialog{}, byState: map[string]*dialog{}, holds: map[string]int{}},
 	}
 }
 
-// finish records the outcome of everything that the gate admitted for a request.
-func (s *session) finish(r *request, result gate.Result) {
+// finish records the outcome of everything that the gate admitted for a request, where there is no result to inspect.
+func (s *session) finish(r *request, outcome ledger.Outcome, note string) {
 	for _, pass := range r.passes {
-		pass.Finish(s.ctx, result)
+		pass.Finish(s.ctx, gate.Result{Outcome: outcome, Note: note})
 	}
 	r.passes = nil
 }
@@ -128,8 +135,8 @@ func (s *session) forget(r *request) {
 	}
 	delete(s.requests, r.key)
 	s.inFlight -= r.cost()
-	if len(s.offsets) > 0 {
-		delete(s.offsets, keyOf(r.progressToken()))
+	if token := r.progressToken(); token != nil {
+		s.forgetProgress(keyOf(token))
 	}
 	select {
 	case s.settled <- struct{}{}:
@@ -145,7 +152,7 @@ func (s *session) abandon(r *request, why string) {
 	if r.forwarded {
 		outcome = ledger.Unknown
 	}
-	s.finish(r, gate.Result{Outcome: outcome, Note: why})
+	s.finish(r, outcome, why)
 	s.forget(r)
 }
 
@@ -229,12 +236,23 @@ func (s *session) close(why string) (unanswered int) {
 		if r.cancelled {
 			continue
 		}
-		consequence := "The call did not run."
-		if r.forwarded {
-			consequence = "The outcome is unknown: check whether it ran before trying again."
-		}
-		s.toClient(newError(r.id(), codeInternal, fmt.Sprintf("Remit got no answer because %s. %s", why, consequence)))
+		s.toClient(newError(r.id(), codeInternal, fmt.Sprintf("Remit got no answer because %s. %s", why, r.fate())))
 	}
 	s.closeTasks(why)
+	for state := range s.dialogs.byState {
+		s.dropDialog(state)
+	}
 	return unanswered
+}
+
+// fate says what has become of a request that ends without its answer.
+func (r *request) fate() string {
+	switch {
+	case r.ran:
+		return "The call has run, and its result is withheld."
+	case r.forwarded:
+		return "The outcome is unknown: check whether it ran before trying again."
+	default:
+		return "The call did not run."
+	}
 }
