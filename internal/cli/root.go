@@ -62,7 +62,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newWrapCommand(a),
 		newApprovalsCommand(a), newApproveCommand(a), newDenyCommand(a), newGrantCommand(a),
 		newExplainCommand(a), newMatrixCommand(a), newPolicyCommand(a),
-		newLogCommand(a), newTrailCommand(a),
+		newLogCommand(a), newTrailCommand(a), newReplayCommand(a),
 		newDemoCommand(a), newVersionCommand(a),
 	)
 	return root

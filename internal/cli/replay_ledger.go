@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/machine"
+	"github.com/remit/remit/internal/replay"
+	"github.com/remit/remit/internal/store"
+	"github.com/remit/remit/internal/text"
+)
+
+func (a *app) replayLedger(ctx context.Context, o replayOptions) error {
+	player, err := a.openPlayer(o)
+	if err != nil {
+		return err
+	}
+	tools, err := new(suite).toolbox(o.tools)
+	if err != nil {
+		return err
+	}
+	keep, err := o.selection()
+	if err != nil {
+		return err
+	}
+	if hasNoStore() {
+		fmt.Fprintln(a.stderr, "No calls are on record.")
+		return nil
+	}
+	return a.withStore(ctx, func(s *store.Store) error {
+		entries := s.Entries(ctx, store.Query{Bodies: true})
+		if o.export {
+			return a.export(ctx, entries, keep, player, tools)
+		}
+		var t comparison
+		err := replay.Ledger(entries, player.Policy, tools, func(c *replay.Redecided) error {
+			if !keep(c.Logged) {
+				return nil
+			}
+			switch t.add(c); {
+			case o.changed && !c.Changed:
+			case o.asJSON:
+				return a.printJSON(c)
+			default:
+				a.printRedecided(c)
+			}
+			return nil
+		})
+		if err == nil && !o.asJSON {
+			a.printf("%s\n", t)
+		}
+		return err
+	})
+}
+
+// hasNoStore keeps a replay from making a store only to find it empty.
+func hasNoStore() bool {
+	home, err := machine.FindHome()
+	if err == nil {
+		_, err = os.Stat(filepath.Join(home.Data, "remit.db"))
+	}
+	return errors.Is(err, fs.ErrNotExist) && os.Getenv("REMIT_STORE") == ""
+}
+
+// selection tells which calls to show. The others are still replayed, for what they leave on a trail.
+func (o replayOptions) selection() (func(*ledger.Call) bool, error) {
+	if o.workspace == "" {
+		return o.filter.matches, nil
+	}
+	dir, err := filepath.Abs(o.workspace)
+	if err != nil {
+		return nil, err
+	}
+	dir = machine.Resolve(dir)
+	return func(c *ledger.Call) bool { return c.Workspace == dir && o.filter.matches(c) }, nil
+}
+
+func (a *app) export(ctx context.Context, entries replay.Entries, keep func(*ledger.Call) bool, player *replay.Player, tools *replay.Toolbox) error {
+	scenarios, pruned, err := replay.Export(entries, keep)
+	if err != nil {
+		return err
+	}
+	if pruned > 0 {
+		a.warn(fmt.Errorf("left out %s whose details were pruned", text.Count(pruned, "call")))
+	} else if len(scenarios) == 0 {
+		fmt.Fprintln(a.stderr, "No calls match.")
+	}
+	for _, s := range scenarios {
+		dropped, err := player.Reconcile(ctx, s, tools)
+		if err != nil {
+			return err
+		}
+		for _, why := range dropped {
+			a.warn(errors.New(why + ", so it has no expect"))
+		}
+		if err := a.printJSON(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) printRedecided(c *replay.Redecided) {
+	decision := describeDecision(c.Decision)
+	if c.Changed {
+		decision = describeDecision(c.Recorded.Decision) + " -> " + decision
+	}
+	outcome := c.Recorded.Outcome.Phrase()
+	if c.Logged.AnsweredBy != "" {
+		outcome = fmt.Sprintf("%s, %s by %s", outcome, c.Logged.Answer, c.Logged.AnsweredBy)
+	}
+	if c.Hypothetical {
+		outcome += "; hypothetical"
+	}
+	line := fmt.Sprintf("%s  %s  %-17s  %-24s  %s (%s)", localTime(c.Time), c.Call, decision, toolPath(c.Logged), c.Summary, outcome)
+	a.printf("%s\n", text.Line(line))
+	if c.Changed {
+		for _, reason := range c.Reasons {
+			a.printEvent("why", describeReason(reason))
+		}
+	}
+	for _, doubt := range c.Doubts {
+		a.printEvent("unsure", doubt)
+	}
+}
+
+// A comparison counts what a replay changes.
+type comparison struct {
+	calls, changed, hypothetical, unsure int
+	before, after                        friction
+}
+
+type friction struct{ prompts, blocks int }
+
+func (f *friction) add(tier call.Tier, repeat bool) {
+	switch {
+	case tier == call.Blocked:
+		f.blocks++
+	case tier == call.ApprovalRequired && !repeat:
+		f.prompts++
+	}
+}
+
+func (t *comparison) add(c *replay.Redecided) {
+	t.calls++
+	t.before.add(c.Recorded.Tier, c.Repeat)
+	t.after.add(c.Tier, c.Repeat)
+	if c.Changed {
+		t.changed++
+	}
+	if c.Hypothetical {
+		t.hypothetical++
+	}
+	if len(c.Doubts) > 0 {
+		t.unsure++
+	}
+}
+
+func (t comparison) String() string {
+	lines := []string{fmt.Sprintf("\n%s, of which %d would change. Prompts: %d before, %d after. Blocks: %d before, %d after.",
+		text.Count(t.calls, "call"), t.changed, t.before.prompts, t.after.prompts, t.before.blocks, t.after.blocks)}
+	if t.hypothetical > 0 {
+		lines = append(lines, fmt.Sprintf("Hypothetical: %d. After a changed decision the agent might have acted otherwise.", t.hypothetical))
+	}
+	if t.unsure > 0 {
+		lines = append(lines, fmt.Sprintf("Unsure: %d. The ledger does not hold all that their decisions may need.", t.unsure))
+	}
+	return strings.Join(lines, "\n")
+}

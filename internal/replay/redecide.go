@@ -1,0 +1,186 @@
+package replay
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect"
+	"github.com/remit/remit/internal/judge"
+	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/policy"
+)
+
+// What the ledger has in place of a secret, and at the end of text that was cut.
+const (
+	maskMark = "[secret]"
+	cutMark  = "…"
+)
+
+// A decision is a verdict on a recorded call, with what makes it less than sure.
+type decision struct {
+	call.Verdict
+	doubts []string
+}
+
+func (d *decision) doubt(format string, args ...any) {
+	d.doubts = append(d.doubts, fmt.Sprintf(format, args...))
+}
+
+func (d *decision) keep(recorded *ledger.Ruling) {
+	d.Decision, d.Reasons = recorded.Decision, recorded.Reasons
+}
+
+func newRemoteJudge() *judge.Judge { return judge.New(effect.Env{}) }
+
+func (r *ledgerReplay) redecide(e *ledger.Entry, body *ledger.DecisionBody, agent *agent) (d decision) {
+	recorded := e.Ruling
+	if body == nil {
+		lead := call.NewAction(recorded.Verb)
+		lead.Effect = recorded.Effect
+		d.Profile = call.Profile{Actions: []call.Action{lead}, Summary: recorded.Summary}
+		d.keep(recorded)
+		d.doubt("its details were pruned, so the recorded decision stands")
+		return d
+	}
+	if ruledBy(recorded, judge.InvalidRule) {
+		d.Profile = body.Profile
+		d.keep(recorded)
+		return d
+	}
+
+	c := &call.Call{Principal: e.Principal, Workspace: e.Workspace, Upstream: e.Upstream, Tool: &call.Tool{Name: e.Tool}, Args: body.Args}
+	request := policy.Request{Call: c, Profile: body.Profile, Past: r.history.past(e, body)}
+	samePolicy := recorded.PolicyVersion == r.policy.Version()
+	if !samePolicy && body.Stage != ledger.Release {
+		request.Profile = r.redeclare(&d, c, body)
+	}
+	d.Verdict = r.policy.Decide(request)
+	r.doubtLostData(&d, request, body.Cut)
+	if agent.incomplete && differ(d.Decision, recorded.Decision) {
+		d.doubt("earlier calls on its trail were pruned")
+	}
+
+	switch {
+	case samePolicy && !agent.diverged && len(d.doubts) > 0:
+		d.keep(recorded) // the same policy decided it with nothing missing
+	case call.TierOf(d.Decision) == call.Blocked:
+	case ruledBy(recorded, "gate/"), ruledBy(recorded, "limits/calls_per_minute"), ruledBy(recorded, "grant/") && d.grantable():
+		d.keep(recorded)
+	}
+	return d
+}
+
+func ruledBy(ruling *ledger.Ruling, prefix string) bool {
+	return len(ruling.Reasons) > 0 && strings.HasPrefix(ruling.Reasons[0].Rule, prefix)
+}
+
+// grantable reports whether the call asks only what a standing grant can answer.
+func (d *decision) grantable() bool {
+	return len(d.Asks) > 0 && d.Decision != aars.StepUpRequired && !slices.ContainsFunc(d.Asks, func(ask call.Ask) bool { return ask.Guarded })
+}
+
+// doubtLostData notes what was masked or cut, where the decision may rest on it.
+func (r *ledgerReplay) doubtLostData(d *decision, request policy.Request, cut bool) {
+	lost := func(value any) (found bool) {
+		call.EachText(value, func(text string) {
+			found = found || strings.Contains(text, maskMark) || cut && strings.HasSuffix(text, cutMark)
+		})
+		return found
+	}
+	const maxProbes = 20
+	probes := 0
+	for _, name := range slices.Sorted(maps.Keys(request.Call.Args)) {
+		if !lost(request.Call.Args[name]) {
+			continue
+		}
+		if probes++; probes > maxProbes || r.reads(request, name, d.Verdict) {
+			d.doubt("a rule may need the argument %.40q, which was masked or cut", name)
+		}
+		if probes > maxProbes {
+			break
+		}
+	}
+	if slices.ContainsFunc(request.Profile.Actions, func(a call.Action) bool {
+		t := a.Targets
+		return lost(strings.Join(slices.Concat(a.Argv, t.Paths, t.Tables, t.URLs, t.Hosts, t.Recipients, t.Mentions), " "))
+	}) {
+		d.doubt("a rule may need its targets or its command, part of which was masked")
+	}
+	if cut && (len(request.Call.Args) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(request.Call.Args)), isCollection)) {
+		d.doubt("a rule may need what was cut from the call to fit the ledger")
+	}
+}
+
+func isCollection(value any) bool {
+	switch value.(type) {
+	case []any, map[string]any:
+		return true
+	default:
+		return false
+	}
+}
+
+// reads reports whether a verdict rests on an argument: a rule that reads one fails when it is null or missing.
+func (r *ledgerReplay) reads(request policy.Request, argument string, verdict call.Verdict) bool {
+	c := *request.Call
+	c.Args, request.Call = maps.Clone(c.Args), &c
+	changes := func() bool {
+		other := r.policy.Decide(request)
+		return other.Decision != verdict.Decision || !slices.Equal(other.Reasons, verdict.Reasons)
+	}
+	if c.Args[argument] = nil; changes() {
+		return true
+	}
+	delete(c.Args, argument)
+	return changes()
+}
+
+// redeclare brings a profile that was analysed under another policy into line with this one's declaration of the
+// tool, as far as that can be done without the file system.
+func (r *ledgerReplay) redeclare(d *decision, c *call.Call, body *ledger.DecisionBody) call.Profile {
+	profile, declared := body.Profile, r.policy.Declaration(c.Upstream, c.Tool.Name)
+	has := func(test func(call.Action) bool) bool { return slices.ContainsFunc(profile.Actions, test) }
+	if has(func(a call.Action) bool { return a.Targets.Recursive && a.Verb.Observes() && a.Verb != aars.Discover }) {
+		d.doubt("it reads a whole folder, which would have to be searched afresh for the files that this policy protects")
+	}
+
+	wasDeclared := func(a call.Action) bool { return a.Modifiers.Confidence == aars.ConfidenceTrustedDeclared }
+	sameVerb := has(func(a call.Action) bool { return wasDeclared(a) && a.Verb == declared.Verb })
+	switch {
+	case declared.Verb == aars.UnknownVerb && declared.TrustHints:
+		d.doubt("the policy trusts its server's hints, which the ledger does not hold")
+	case sameVerb, declared.Verb == aars.UnknownVerb && !has(wasDeclared):
+	case body.Cut || has(func(a call.Action) bool { return len(a.Targets.Paths)+len(a.Argv) > 0 }):
+		d.doubt("the policy's declaration of the tool has changed, and the call would need a fresh analysis")
+	default:
+		fresh := *c
+		if fresh.Tool = r.tools.byName[c.Tool.Name]; fresh.Tool == nil {
+			fresh.Tool = c.Tool
+			d.doubt("the policy's declaration of the tool has changed, so the call was analysed afresh, without the tool's definition")
+		}
+		return r.judge.Analyse(r.policy, &fresh).Analysed
+	}
+	return d.qualify(profile, declared)
+}
+
+// qualify applies a declared sensitivity and reversibility. A sensitivity is never lowered, since the profile
+// does not say where its own came from.
+func (d *decision) qualify(profile call.Profile, declared call.Declaration) call.Profile {
+	profile.Actions = slices.Clone(profile.Actions)
+	for i := range profile.Actions {
+		a := &profile.Actions[i]
+		if s, m := declared.Sensitivity, &a.Modifiers; s.Set && s.Value >= m.Sensitivity {
+			m.Sensitivity = s.Value
+		} else if s.Set {
+			d.doubt("the policy declares the tool's data less sensitive than was recorded, which would need a fresh analysis")
+		}
+		if r := declared.Reversibility; r.Set && !a.Verb.Observes() && !a.Has(call.Wipe) {
+			a.Modifiers.Reversibility = r.Value
+		}
+	}
+	return profile
+}
