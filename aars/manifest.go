@@ -1,6 +1,7 @@
 package aars
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -102,6 +103,20 @@ type Constraints struct {
 	MaxRecipients    *uint       `json:"max_recipients,omitempty"`
 	MaxAmount        json.Number `json:"max_amount,omitempty"` // in whole units of the currency
 	Currency         string      `json:"currency,omitempty"`
+	MaxCalls         *uint       `json:"max_calls,omitempty"`
+	// Per makes the limits on amounts, recipients and calls hold for their totals over a period.
+	Per Period `json:"per,omitzero"`
+}
+
+// Validate checks that a period and the limits that need one come together.
+func (c *Constraints) Validate() error {
+	switch {
+	case c.MaxCalls != nil && c.Per == 0:
+		return errors.New("max_calls needs a period, such as per: 24h")
+	case c.Per != 0 && c.MaxAmount == "" && cmp.Or(c.MaxCalls, c.MaxRecipients, c.MaxExternalRecipients) == nil:
+		return errors.New("per has nothing to total; add max_amount, max_recipients, max_external_recipients or max_calls")
+	}
+	return nil
 }
 
 // A Condition tests one argument. Every test that it has must hold.

@@ -51,7 +51,7 @@ func (m *Manifest) validateAll() error {
 		}
 	}
 	for _, grant := range m.Actions {
-		errs = append(errs, grant.Validate())
+		errs = append(errs, grant.Validate(), grant.Constraints.Validate())
 		check(grant.Conditions)
 	}
 	for _, rule := range m.Rules {

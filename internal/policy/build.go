@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/remit/remit/aars"
 )
@@ -17,8 +18,9 @@ const (
 // A builder puts a policy together from its sources, the furthest first.
 type builder struct {
 	*Policy
-	named map[string][]*rule // the rules so far; the actions and limits of several files share names
-	errs  []error
+	named  map[string][]*rule // the rules so far; the actions and limits of several files share names
+	errs   []error
+	inFile bool // the source being added is not a preset
 }
 
 func (b *builder) addGuards(s *source) {
@@ -39,7 +41,7 @@ func (b *builder) addCompositions(doc *document) {
 
 func (b *builder) add(s *source) {
 	doc := s.doc
-	if !s.preset {
+	if b.inFile = !s.preset; b.inFile {
 		b.files = slices.Insert(b.files, 0, s.name)
 	}
 	b.addCompositions(doc)
@@ -62,9 +64,14 @@ func (b *builder) add(s *source) {
 		b.bindPaths(l.Path, true)
 		b.labels = append(b.labels, l)
 	}
+	if doc.Mission != nil {
+		b.bindPaths(doc.Mission.Protected.Paths, true)
+		b.missions = slices.Insert(b.missions, 0, doc.Mission)
+	}
 }
 
 func (b *builder) addRule(r *rule) {
+	b.totals = append(b.totals, totalsOf(r)...)
 	if r.Name == "" {
 		r.Name = fmt.Sprintf("%s:%d", filepath.Base(r.file), r.line)
 	} else if len(b.named[r.Name]) > 0 && r.kind == fromRules {
@@ -78,6 +85,8 @@ func (b *builder) addRule(r *rule) {
 		switch {
 		case ref.name == finalGuard:
 			b.errs = append(b.errs, ref.errorf("%s cannot be overridden; make such changes yourself", finalGuard))
+		case len(b.named[ref.name]) == 0 && strings.HasPrefix(ref.name+"/", "mission/"):
+			b.errs = append(b.errs, ref.errorf("a mission cannot be overridden; change it in the file that states it"))
 		case len(b.named[ref.name]) == 0:
 			names := slices.Sorted(maps.Keys(b.named))
 			b.errs = append(b.errs, ref.errorf("no guard, inherited rule or earlier rule is named %q; %s", ref.name, suggest(ref.name, names)))
@@ -86,6 +95,9 @@ func (b *builder) addRule(r *rule) {
 	}
 	if len(r.overrides) > 0 {
 		b.overriders = append(b.overriders, r)
+	}
+	if b.inFile && r.kind != fromLimits && !slices.Contains(b.own, r.Name) {
+		b.own = append(b.own, r.Name)
 	}
 	b.named[r.Name] = append(b.named[r.Name], r)
 }

@@ -13,12 +13,11 @@ func (p *Policy) Decide(r Request) call.Verdict {
 	s := p.annotated(r)
 	v := tally{Verdict: call.Verdict{Decision: aars.Allow, Profile: r.Profile}}
 	v.Profile.Actions = s.actions
-	across := make([][]finding, len(s.actions)) // for each action, what comes of seeing it beside others
-	p.combinations(s, across)
+	across, charges := p.acrossCalls(s)
 	for i := range s.actions {
 		s.action = &s.actions[i]
 		overridden := p.overridden(s)
-		guards, others := judgeAll(p.guards, s, overridden), p.findings(s, overridden)
+		guards, others := append(judgeAll(p.guards, s, overridden), p.missionFindings(s)...), p.findings(s, overridden)
 		for _, f := range across[i] {
 			switch {
 			case slices.Contains(overridden, f.rule):
@@ -32,8 +31,17 @@ func (p *Policy) Decide(r Request) call.Verdict {
 	}
 	if refuses(v.Decision) {
 		v.Asks = nil
+	} else {
+		v.Charges = charges
 	}
 	return v.Verdict
+}
+
+// acrossCalls returns, for each action, the findings that come of seeing it beside others.
+func (p *Policy) acrossCalls(s *subject) ([][]finding, []call.Charge) {
+	found := make([][]finding, len(s.actions))
+	p.combinations(s, found)
+	return found, p.runningTotals(s, found)
 }
 
 // needless reports whether a grantable finding has nothing to add to another: a person is asked anyway, or has

@@ -21,6 +21,7 @@ type document struct {
 	Rules      []*rule                     `json:"rules,omitempty"`
 
 	CompositionRules []*composition `json:"composition_rules,omitempty"`
+	Mission          *mission       `json:"mission,omitempty"`
 }
 
 type limits struct {

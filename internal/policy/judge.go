@@ -78,14 +78,11 @@ func (r *rule) judge(s *subject) (finding, bool) {
 // applyTerms alters the finding if a term is not met, and reports whether the rule still has a say.
 func (r *rule) applyTerms(s *subject, f *finding) bool {
 	o, why := test(r.Conditions, s)
-	// In a rule that tightens, conditions pick out the calls that it is about: "ask above 100". But going
-	// over an asking rule's upper bound must not be the way to escape it.
-	selecting := refuses(r.Decision) || asks(r.Decision) && r.kind == fromRules
 	switch {
 	case o == holds:
-	case selecting && o == doubtful:
+	case r.selectsByConditions() && o == doubtful:
 		f.settles, f.text = false, why
-	case selecting && r.Otherwise == nil && (o == fails || refuses(r.Decision)):
+	case r.passesOver(o):
 		return false
 	default:
 		f.standing, f.text = outOfRange, why
@@ -97,6 +94,31 @@ func (r *rule) applyTerms(s *subject, f *finding) bool {
 		f.decision = optional(r.Otherwise).Value // the zero value denies
 	}
 	return true
+}
+
+// selectsByConditions reports whether the rule's conditions pick out the calls that it is about: "ask above 100".
+func (r *rule) selectsByConditions() bool {
+	return refuses(r.Decision) || asks(r.Decision) && r.kind == fromRules
+}
+
+// passesOver reports whether an outcome of its conditions leaves the rule with no say. Going over an asking rule's
+// upper bound must not be the way to escape it.
+func (r *rule) passesOver(o outcome) bool {
+	return r.selectsByConditions() && r.Otherwise == nil && (o == fails || o == overLimit && refuses(r.Decision))
+}
+
+// selects reports whether the rule may be about the subject's action, whether or not its terms are met.
+func (r *rule) selects(s *subject) bool {
+	if r.fit(s) == misses {
+		return false
+	}
+	if r.When != nil {
+		if selected, err := r.When.eval(s); err == nil && !selected {
+			return false
+		}
+	}
+	o, _ := test(r.Conditions, s)
+	return !r.passesOver(o)
 }
 
 // codeRead names an argument that holds code and that the rule looks at, or is "".

@@ -16,14 +16,16 @@ import (
 // A pathPattern is a glob over slash-separated paths.
 type pathPattern struct {
 	position
-	base string // the literal folders that it starts with
-	glob string // the rest, if any
+	written string
+	base    string // the literal folders that it starts with
+	glob    string // the rest, if any
 	// real is an absolute base with its links resolved. That is done once, at load, so that a link made by
 	// an agent cannot move what a rule allows.
 	real string
 }
 
 func (p *pathPattern) UnmarshalText(text []byte) error {
+	p.written = string(text)
 	whole := path.Clean(filepath.ToSlash(string(text)))
 	segments := strings.Split(whole, "/")
 	switch {
@@ -192,7 +194,7 @@ func fitPaths(patterns []pathPattern, s site, a *call.Action, walked func(*pathP
 	return misses
 }
 
-// Labelled reports whether a label, or a rule that can tighten, names the path. A recursive read asks this
+// Labelled reports whether a label, a mission or a rule that can tighten names the path. A recursive read asks this
 // of each file, to find those that matter.
 func (p *Policy) Labelled(workspace, path string) bool {
 	if len(p.protected) == 0 {

@@ -130,11 +130,15 @@ func (p *places) holdAll(t *call.Targets) bool {
 func (p *places) outsiders(recipients []string) int {
 	n := 0
 	for _, recipient := range recipients {
-		if fitHost(p.Domains, domainOf(recipient)) != covers && !slices.Contains(p.Recipients, recipientName(plainRecipient(recipient))) {
+		if !p.holdRecipient(recipient) {
 			n++
 		}
 	}
 	return n
+}
+
+func (p *places) holdRecipient(recipient string) bool {
+	return fitHost(p.Domains, domainOf(recipient)) == covers || slices.Contains(p.Recipients, recipientName(plainRecipient(recipient)))
 }
 
 // holdAny reports whether any destination may be among the places. Both lists count for both kinds.

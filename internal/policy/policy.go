@@ -32,11 +32,14 @@ type Policy struct {
 	overriders   []*rule
 	fallback     finding
 	compositions []*composition
+	totals       []total
+	missions     []*mission // nearest first
+	own          []string   // the names of the rules that files define
 
 	tools               []toolEntry // most specific first
 	labels              []label
 	trusted, distrusted places
-	protected           []*pathPattern // named by a label or by a rule that tightens
+	protected           []*pathPattern // named by a label, a mission or a rule that tightens
 	callsPerMinute      int
 }
 

@@ -10,6 +10,9 @@ import (
 // AlwaysBlocks reports whether a tool is refused whatever its arguments. The request holds the tool's static
 // profile. When in doubt the answer is false.
 func (p *Policy) AlwaysBlocks(r Request) bool {
+	if !every(p.missions, func(m *mission) bool { return m.includes(r.Call) && fitTool(m.Protected.Tools, r.Call) == misses }) {
+		return true
+	}
 	verbs := r.Profile.Verbs()
 	if len(r.Profile.Code) > 0 || slices.Contains(verbs, aars.UnknownVerb) {
 		return false

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"strings"
 
 	"github.com/remit/remit/aars"
@@ -12,7 +13,7 @@ import (
 
 // breach says how the action goes past a grant's sensitivity_max or constraints, or is "" if it does not.
 func breach(g *aars.Grant, s *subject) string {
-	a, c := s.action, &g.Constraints
+	a, c := s.action, new(perAction(g.Constraints))
 	return cmp.Or(
 		aboveMax("sensitivity", a.Modifiers.Sensitivity, g.SensitivityMax),
 		tooManyRecipients(a, c.MaxRecipients, "recipient", &places{}),
@@ -31,18 +32,27 @@ func aboveMax[T ~uint8](what string, value T, limit *T) string {
 }
 
 func tooManyRecipients(a *call.Action, limit *uint, noun string, exempt *places) string {
-	if limit == nil || a.Verb.Observes() || a.Has(call.Draft) {
+	if limit == nil {
 		return ""
 	}
-	recipients, audience := a.Targets.Recipients, a.Modifiers.Audience
-	sends := a.Verb == aars.Communicate || a.Verb == aars.Publish || a.Verb == aars.UnknownVerb
-	if n := exempt.outsiders(recipients); n > int(*limit) {
+	switch n, known := countRecipients(a, exempt); {
+	case n > int(*limit):
 		return fmt.Sprintf("%s, and the limit is %d", text.Count(n, noun), *limit)
-	}
-	if sends && (audience >= aars.AudiencePublic || len(recipients) == 0 && audience != aars.AudienceSelf) {
+	case !known:
 		return fmt.Sprintf("the number of %ss is not known, and the limit is %d", noun, *limit)
 	}
 	return ""
+}
+
+// countRecipients counts those that an action names, and reports whether it reaches no others.
+func countRecipients(a *call.Action, exempt *places) (n int, known bool) {
+	if a.Verb.Observes() || a.Has(call.Draft) {
+		return 0, true
+	}
+	recipients, audience := a.Targets.Recipients, a.Modifiers.Audience
+	addressed := a.Verb == aars.Communicate || a.Verb == aars.Publish || a.Verb == aars.UnknownVerb
+	unnamed := audience >= aars.AudiencePublic || len(recipients) == 0 && audience != aars.AudienceSelf
+	return exempt.outsiders(recipients), !addressed || !unnamed
 }
 
 // persistenceOf says how long the behaviour that an action starts goes on. Stored data does not count.
@@ -70,17 +80,26 @@ func tooCostly(amount *call.Amount, c *aars.Constraints) string {
 	if c.MaxAmount == "" && c.Currency == "" {
 		return ""
 	}
-	if amount == nil {
-		amount = &call.Amount{}
-	}
-	value, limit := decimal(string(amount.Value)), strings.TrimSpace(string(c.MaxAmount)+" "+c.Currency)
-	switch {
-	case value == nil || value.Sign() < 0:
-		return "the amount is not known, and the limit is " + limit
-	case c.Currency != "" && !strings.EqualFold(amount.Currency, c.Currency):
-		return fmt.Sprintf("the currency is %s, and must be %s", cmp.Or(text.Clip(amount.Currency, 12), "not known"), c.Currency)
+	limit := strings.TrimSpace(string(c.MaxAmount) + " " + c.Currency)
+	switch value, doubt := amountIn(amount, c.Currency); {
+	case doubt != "":
+		return doubt + ", and the limit is " + limit
 	case c.MaxAmount != "" && value.Cmp(decimal(string(c.MaxAmount))) > 0:
 		return fmt.Sprintf("the amount is %s, and the limit is %s", amount.Value, limit)
 	}
 	return ""
+}
+
+// amountIn returns an amount in a currency, or in any if that is "". Failing that, it says what is in doubt.
+func amountIn(amount *call.Amount, currency string) (value *big.Rat, doubt string) {
+	if amount != nil {
+		value = decimal(string(amount.Value))
+	}
+	switch {
+	case value == nil || value.Sign() < 0:
+		return nil, "the amount is not known"
+	case currency != "" && !strings.EqualFold(amount.Currency, currency):
+		return nil, "the currency is " + cmp.Or(text.Clip(amount.Currency, 12), "not known")
+	}
+	return value, ""
 }

@@ -21,6 +21,7 @@ const maxCost = 1_000_000
 
 // An expression is a rule's when, compiled.
 type expression struct {
+	source         string
 	program        cel.Program
 	arguments      []string // the arguments that it reads by name
 	anyArgument    bool     // it also uses args in some other way
@@ -55,6 +56,7 @@ func (e *expression) UnmarshalText(source []byte) error {
 	if t := checked.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return fmt.Errorf("the expression gives a %s; compare it with something, to get true or false", t)
 	}
+	e.source = string(source)
 	e.program, err = env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	return err
 }
