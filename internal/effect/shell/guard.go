@@ -143,7 +143,7 @@ func onlyReadsRemit(args []word) bool {
 	case "log":
 		return !holds("prune")
 	case "trail":
-		return !holds("clear")
+		return len(args) == 1 || len(args) == 2 && next("--json", "--help", "-h")
 	case "policy":
 		return len(args) == 1 || next("check", "show", "test", "diff", "--help")
 	case "grant":
