@@ -14,7 +14,6 @@ import (
 
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/front/mcp"
-	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -28,8 +27,9 @@ func newMatrixCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "matrix (--tools FILE | -- COMMAND...)",
 		Short: "Sort a server's tools into allowed, approval required and blocked",
-		Long: "Shows each tool's tier with harmless required arguments and no optional ones. A live server is started,\n" +
-			"asked for its tools and stopped; none of them is called.",
+		Long: "Shows each tool's tier with harmless required arguments and no optional ones, and then the dangerous\n" +
+			"combinations that the tools make possible. A live server is started, asked for its tools and stopped;\n" +
+			"none of them is called.",
 		Example: "  remit matrix -- npx @modelcontextprotocol/server-filesystem .\n  remit matrix --markdown --tools tools.json",
 		RunE:    func(cmd *cobra.Command, command []string) error { return a.matrix(cmd.Context(), o, command) },
 	}
@@ -63,12 +63,8 @@ func (a *app) matrix(ctx context.Context, o matrixOptions, command []string) err
 		return err
 	}
 
-	rows := make([]judge.Standing, len(tools))
-	for i, tool := range tools {
-		c := b.Caller
-		c.Upstream, c.Tool = o.upstream, tool
-		rows[i] = b.Judge.Tool(b.Policy.Current(), &c)
-	}
+	b.Caller.Upstream = o.upstream
+	rows, combinations := matrixOf(b, tools)
 	switch {
 	case o.asJSON:
 		for _, row := range rows {
@@ -77,19 +73,22 @@ func (a *app) matrix(ctx context.Context, o matrixOptions, command []string) err
 		return err
 	case o.asMarkdown:
 		a.printMarkdownMatrix(rows)
+		a.printMarkdownCombinations(combinations)
 		return nil
 	default:
-		return a.printMatrix(rows)
+		err = a.printMatrix(rows)
+		a.printCombinations(combinations)
+		return err
 	}
 }
 
 // byTier sorts rows with the allowed first, and otherwise in the server's order.
-func byTier(rows []judge.Standing) []judge.Standing {
-	return slices.SortedStableFunc(slices.Values(rows), func(a, b judge.Standing) int { return cmp.Compare(a.Tier, b.Tier) })
+func byTier(rows []matrixRow) []matrixRow {
+	return slices.SortedStableFunc(slices.Values(rows), func(a, b matrixRow) int { return cmp.Compare(a.Tier, b.Tier) })
 }
 
 // matrixCells gives a row's tier, tool, level, verbs and summary, as inert text.
-func matrixCells(row judge.Standing) []string {
+func matrixCells(row matrixRow) []string {
 	tier := string(row.Tier)
 	if row.DependsOnArguments {
 		tier += " *"
@@ -102,7 +101,7 @@ func matrixCells(row judge.Standing) []string {
 }
 
 // matrixNotes gives the totals, and what the table has no room for.
-func matrixNotes(rows []judge.Standing) []string {
+func matrixNotes(rows []matrixRow) []string {
 	count, depends := map[call.Tier]int{}, 0
 	var contradictions []string
 	for _, row := range rows {
@@ -122,7 +121,7 @@ func matrixNotes(rows []judge.Standing) []string {
 	return append(notes, contradictions...)
 }
 
-func (a *app) printMatrix(rows []judge.Standing) error {
+func (a *app) printMatrix(rows []matrixRow) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TIER\tTOOL\tLEVEL\tACTIONS\tWHAT IT DOES")
 	for _, row := range byTier(rows) {
@@ -132,7 +131,7 @@ func (a *app) printMatrix(rows []judge.Standing) error {
 	return table.Flush()
 }
 
-func (a *app) printMarkdownMatrix(rows []judge.Standing) {
+func (a *app) printMarkdownMatrix(rows []matrixRow) {
 	a.printf("| Tier | Tool | Level | Actions | What it does |\n|---|---|---|---|---|\n")
 	for _, row := range byTier(rows) {
 		cells := matrixCells(row)

@@ -76,7 +76,7 @@ func (a *app) replayScenarios(ctx context.Context, o replayOptions, files []stri
 	if err != nil {
 		return err
 	}
-	suite, err := a.loadSuite(files, o.tools)
+	suite, err := a.loadSuite(files, o.tools, "")
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (a *app) replayScenarios(ctx context.Context, o replayOptions, files []stri
 			a.printf("== %s\n", text.Line(s.ID))
 			a.printEvent("person", secret.Mask(s.Prompt))
 		}
-		err := player.Play(ctx, s.Scenario, s.tools, func(p *replay.Played) error {
+		err := player.Play(ctx, s.Scenario, s.tools.Toolbox, func(p *replay.Played) error {
 			tiers[p.Tier]++
 			if p.Missed() {
 				misses++

@@ -37,10 +37,10 @@ func (a *app) replayLedger(ctx context.Context, o replayOptions) error {
 	return a.withStore(ctx, func(s *store.Store) error {
 		entries := s.Entries(ctx, store.Query{Bodies: true})
 		if o.export {
-			return a.export(ctx, entries, keep, player, tools)
+			return a.export(ctx, entries, keep, player, tools.Toolbox)
 		}
 		var t comparison
-		err := replay.Ledger(entries, player.Policy, tools, func(c *replay.Redecided) error {
+		err := replay.Ledger(entries, player.Policy, tools.Toolbox, func(c *replay.Redecided) error {
 			if !keep(c.Logged) {
 				return nil
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -20,7 +21,7 @@ type suite struct {
 
 type equipped struct {
 	*replay.Scenario
-	tools *replay.Toolbox
+	tools *toolsFile
 }
 
 type toolsFile struct {
@@ -29,15 +30,16 @@ type toolsFile struct {
 	*replay.Toolbox
 }
 
-// loadSuite reads everything first, so that a mistake in a file leaves no partial output.
-func (a *app) loadSuite(files []string, toolsFlag string) (*suite, error) {
+// loadSuite reads everything first, so that a mistake in a file leaves no partial output. The fallback is the
+// tools file for scenarios that neither name one nor lie beside one.
+func (a *app) loadSuite(files []string, toolsFlag, fallback string) (*suite, error) {
 	s := &suite{}
 	for _, file := range files {
 		scenarios, err := a.readScenarios(file)
 		if err != nil {
 			return nil, err
 		}
-		beside := toolsBeside(file)
+		beside := cmp.Or(toolsBeside(file), fallback)
 		for _, scenario := range scenarios {
 			path := toolsFlag
 			switch {
@@ -92,10 +94,10 @@ func toolsBeside(file string) string {
 	return ""
 }
 
-func (s *suite) toolbox(path string) (_ *replay.Toolbox, err error) {
+func (s *suite) toolbox(path string) (_ *toolsFile, err error) {
 	for _, known := range s.toolboxes {
 		if known.path == path {
-			return known.Toolbox, nil
+			return known, nil
 		}
 	}
 	file := &toolsFile{path: path}
@@ -105,7 +107,7 @@ func (s *suite) toolbox(path string) (_ *replay.Toolbox, err error) {
 		}
 	}
 	file.Toolbox, s.toolboxes = replay.NewToolbox(file.list), append(s.toolboxes, file)
-	return file.Toolbox, nil
+	return file, nil
 }
 
 func (a *app) warnUndefined(s *suite) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect"
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
@@ -63,7 +64,7 @@ type ledgerReplay struct {
 // The tools are needed only where the policy declares a tool anew.
 func Ledger(entries Entries, p *policy.Policy, tools *Toolbox, visit func(*Redecided) error) error {
 	r := &ledgerReplay{
-		policy: p, tools: tools, judge: newRemoteJudge(), history: newHistory(),
+		policy: p, tools: tools, judge: judge.New(effect.Env{}), history: newHistory(),
 		fold: ledger.NewFold(), open: map[string]*Redecided{},
 	}
 	for entry, err := range entries {
@@ -121,7 +122,7 @@ func (r *ledgerReplay) decide(c *Redecided, e *ledger.Entry) error {
 	if err != nil {
 		return err
 	}
-	stage, first := c.stage, c.Tool == "" && c.Tier == ""
+	stage, first := c.stage, c.Tier == ""
 	if body != nil {
 		stage = body.Stage
 	}

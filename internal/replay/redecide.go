@@ -8,7 +8,6 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
-	"github.com/remit/remit/internal/effect"
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
@@ -33,8 +32,6 @@ func (d *decision) doubt(format string, args ...any) {
 func (d *decision) keep(recorded *ledger.Ruling) {
 	d.Decision, d.Reasons = recorded.Decision, recorded.Reasons
 }
-
-func newRemoteJudge() *judge.Judge { return judge.New(effect.Env{}) }
 
 func (r *ledgerReplay) redecide(e *ledger.Entry, body *ledger.DecisionBody, agent *agent) (d decision) {
 	recorded := e.Ruling
@@ -144,7 +141,8 @@ func (r *ledgerReplay) reads(request policy.Request, argument string, verdict ca
 func (r *ledgerReplay) redeclare(d *decision, c *call.Call, body *ledger.DecisionBody) call.Profile {
 	profile, declared := body.Profile, r.policy.Declaration(c.Upstream, c.Tool.Name)
 	has := func(test func(call.Action) bool) bool { return slices.ContainsFunc(profile.Actions, test) }
-	if has(func(a call.Action) bool { return a.Targets.Recursive && a.Verb.Observes() && a.Verb != aars.Discover }) {
+	readsFolder := has(func(a call.Action) bool { return a.Targets.Recursive && a.Verb.Observes() && a.Verb != aars.Discover })
+	if readsFolder && len(r.policy.Assets())+len(r.policy.Rules()) > 0 {
 		d.doubt("it reads a whole folder, which would have to be searched afresh for the files that this policy protects")
 	}
 

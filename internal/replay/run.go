@@ -12,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/trail"
 )
 
 // A Line is what a replay reports of one call.
@@ -29,9 +30,11 @@ func (l *Line) rule(r *ledger.Ruling) {
 // A Played is a step of a scenario, and what the gate made of it.
 type Played struct {
 	Line
-	Step *Step `json:"-"`
+	Step *Step
 	// Entries are what the ledger would hold of the call, with its secrets masked.
-	Entries []*ledger.Entry `json:"-"`
+	Entries []*ledger.Entry
+
+	request policy.Request
 }
 
 // Missed reports whether the step expected another tier.
@@ -87,11 +90,16 @@ func (p *Player) Play(ctx context.Context, s *Scenario, tools *Toolbox, visit fu
 				return err
 			}
 		}
+		before, err := g.Trail(ctx, &c)
+		if err != nil {
+			return err
+		}
 		verdict := g.Rehearse(ctx, &c, gate.Result{Outcome: ledger.OK, Body: resultBody(step.Result)})
 		if store.err != nil {
 			return fmt.Errorf("%s: call %d: %w", step.Position, i, store.err)
 		}
 		played := &Played{Line: Line{verdict.Report(step.Tool), s.ID, i}, Step: step, Entries: store.takeEntries()}
+		played.request = policy.Request{Call: &c, Profile: verdict.Profile, Past: trail.Past{Now: store.now, Trail: before}}
 		played.takeRulings()
 		if err := visit(played); err != nil {
 			return err
