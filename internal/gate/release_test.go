@@ -125,3 +125,12 @@ func TestScreen(t *testing.T) {
 		t.Errorf("%s", masked)
 	}
 }
+
+func BenchmarkScreen(b *testing.B) {
+	const code = "func (c *Cache) Get(key string) (Item, error) {\n\t// The lock is held while the item loads.\n\treturn c.load(ctx, c.items[key])\n}\n"
+	message := fmt.Appendf(nil, `{"content":[{"type":"text","text":%q}]}`, strings.Repeat(code, 100_000/len(code)))
+	b.SetBytes(int64(len(message)))
+	for b.Loop() {
+		gate.Screen(message)
+	}
+}

@@ -113,8 +113,12 @@ func (a *attempt) harvest(content any) []watchedSecret {
 	}
 	// A secret that was withheld must not reach the agent by another road, such as in base64.
 	if slices.ContainsFunc(a.watched.Secrets, func(s watchedSecret) bool { return s.Withheld }) {
-		seen := map[*watchedSecret]bool{}
+		seen, searched := map[*watchedSecret]bool{}, map[string]bool{}
 		call.EachText(content, func(text string) {
+			if searched[text] { // most results hold their text twice
+				return
+			}
+			searched[text] = true
 			a.watched.find(a.gate.printer, text, a.now, func(s *watchedSecret, stretch string) {
 				if s.Withheld && !seen[s] && !a.secrets.Has(stretch) {
 					seen[s], found = true, append(found, *s)

@@ -43,7 +43,8 @@ func isTextbook(value string) bool {
 
 // isPatterned reports whether a value is one character over and over, or a run of the alphabet.
 func isPatterned(value string) bool {
-	return strings.Count(value, value[:1]) == len(value) || strings.HasPrefix("abcdefghijklmnopqrstuvwxyz", value)
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	return strings.Count(value, value[:1]) == len(value) || value == letters[:min(len(value), len(letters))]
 }
 
 // isConcatenated reports whether a match is a variable between two strings: "PASS="+password+"\n".

@@ -133,6 +133,9 @@ func (s *session) forget(r *request) {
 	if !s.awaits(r) {
 		return
 	}
+	if r.release != nil {
+		r.release.Wait(s.ctx, 0)
+	}
 	delete(s.requests, r.key)
 	s.inFlight -= r.cost()
 	if token := r.progressToken(); token != nil {
