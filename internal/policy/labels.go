@@ -43,11 +43,12 @@ func (l *label) fit(s *subject) fit {
 func (p *Policy) annotate(s *subject) {
 	a := s.action
 	a.Modifiers.Sensitivity = p.sensitivity(s)
-	if p.distrusted.holdAny(&a.Targets) {
+	reached := destinations(a)
+	if p.distrusted.holdAny(&reached) {
 		a.Add(call.Distrusted)
-	} else if p.trusted.holdAll(&a.Targets) {
+	} else if p.trusted.holdAll(&reached) && !s.scriptsPage(a) {
 		a.Add(call.Trusted)
-		if a.Modifiers.Audience == aars.AudienceNamedExternal && len(a.Targets.Hosts) == 0 {
+		if a.Modifiers.Audience == aars.AudienceNamedExternal && len(reached.Hosts) == 0 {
 			a.Modifiers.Audience = aars.AudienceInternal
 		}
 	}

@@ -72,7 +72,7 @@ func (m *mission) includes(c *call.Call) bool { return m.Tools == nil || fitTool
 
 func (m *mission) judgeDestinations(s *subject) (finding, bool) {
 	a := s.action
-	hosts := destinationHosts(a)
+	hosts := destinations(a).Hosts
 	strays := slices.Concat(
 		slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return fitHost(m.Destinations.Hosts, host) == covers }),
 		slices.DeleteFunc(slices.Clone(a.Targets.Recipients), m.Destinations.holdRecipient))
@@ -109,8 +109,7 @@ func (p *Policy) missionFindings(s *subject) []finding {
 }
 
 func (p *assets) touched(s *subject) bool {
-	t := s.action.Targets
-	t.Hosts = destinationHosts(s.action)
+	t := destinations(s.action)
 	// A walk that was cut short leaves the sensitivity unknown, and cannot show that it missed the asset.
 	walked := func(path *pathPattern) bool {
 		return path.relative() && s.action.Modifiers.Sensitivity != aars.SensitivityUnknown

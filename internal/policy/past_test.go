@@ -155,6 +155,15 @@ func TestOnlyPlainFetchesAreGrantable(t *testing.T) {
 		row{read("/w/a").is(call.Outside), allow, ""}, row{get("https://docs.example.org/a"), allow, ""})
 }
 
+func TestAPageCountsAsADestination(t *testing.T) {
+	newSession(t, "default_decision: allow\ntrusted: {hosts: [example.com]}\ndistrusted: {hosts: [example.net]}").play(
+		row{read().is(call.Browser, call.Outside), allow, ""}, row{click("https://example.org"), allow, ""},
+		row{read("/w/a"), allow, ""}, row{click("https://example.org"), ask, "steered-send"},
+		row{click("https://example.com"), allow, ""}, row{click("https://example.com").with(`{"js": "1"}`, "js"), ask, "steered-send"},
+		row{click("https://example.net"), deny, "guard/distrusted"},
+	)
+}
+
 func TestCompositionAcrossCalls(t *testing.T) {
 	const rules = lenient + `
 labels: [{path: hr, sensitivity: confidential}]

@@ -2,13 +2,11 @@ package policy
 
 import (
 	"errors"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
-	"github.com/remit/remit/internal/effect/target"
 )
 
 // An actionPattern is one term of a composition rule: words joined by "and" and "or", each perhaps after "not".
@@ -141,27 +139,4 @@ func payload(a *call.Action) *call.Action {
 		read.Add(call.Credential)
 	}
 	return &read
-}
-
-// staysOnMachine reports whether an action only browses or fetches from a loopback address. A script in a page
-// can reach anywhere.
-func (s *subject) staysOnMachine(a *call.Action) bool {
-	if !a.Has(call.Fetch) && (!a.Has(call.Browser) || len(s.code) > 0) {
-		return false
-	}
-	hosts := destinationHosts(a)
-	return len(hosts) > 0 && len(a.Targets.Recipients) == 0 && !a.Has(call.Unresolved) && every(hosts, isLoopback)
-}
-
-// destinationHosts are the hosts that an action names or, failing that, the host of the page that it acts on.
-func destinationHosts(a *call.Action) []string {
-	if t := &a.Targets; t.Origin != "" && (len(t.Hosts) == 0 || !a.Verb.Observes()) {
-		return slices.Concat(t.Hosts, target.Hosts(t.Origin))
-	}
-	return a.Targets.Hosts
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(plainHost(host))
-	return err == nil && address.IsLoopback() || plainHost(host) == "localhost"
 }

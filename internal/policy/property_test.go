@@ -1,13 +1,13 @@
 package policy
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/trail"
 )
 
 // fragments are the lines of a policy. It is valid with any of them left out.
@@ -58,6 +58,7 @@ func TestProperties(t *testing.T) {
 	for range 150 {
 		p, text := randomPolicy(t, random)
 		decide := func(of probe) aars.Decision { return p.Decide(of.request()).Decision }
+		past := &trail.Trail{}
 		for range 30 {
 			a, b := randomProbe(random), randomProbe(random)
 			if alone := min(decide(a), decide(b)); alone.StricterThan(decide(a.and(b))) {
@@ -73,11 +74,16 @@ func TestProperties(t *testing.T) {
 				t.Fatalf("%+v passes, but its tool is hidden under\n%s", a, text)
 			}
 			r := a.and(b).request()
-			before, _ := json.Marshal(r)
+			r.Past.Trail = past
+			before := string(call.CanonicalJSON([]any{r.Call, r.Profile, past}))
 			v := p.Decide(r)
-			if after, _ := json.Marshal(r); string(before) != string(after) {
+			if after := string(call.CanonicalJSON([]any{r.Call, r.Profile, past})); before != after {
 				t.Fatalf("Decide changed %s to %s", before, after)
 			}
+			if decide(a.and(b)).StricterThan(v.Decision) {
+				t.Fatalf("the trail %s loosens the verdict under\n%s", before, text)
+			}
+			past = past.After(trail.Source{}, v.Profile, asks(v.Decision))
 			if len(v.Reasons) == 0 || asks(v.Decision) != (len(v.Asks) > 0) {
 				t.Fatalf("the verdict %+v is not explained under\n%s", v, text)
 			}

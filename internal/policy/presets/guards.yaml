@@ -47,14 +47,14 @@ composition_rules:
     reason: this reaches outside after restricted data was read
 
   - name: combination/steered-send
-    if: ["read:internal and not external", outside, "send and external:open and not typed"]
+    if: ["read:internal and not external and not browser", outside, "send and external:open and not typed"]
     any_order: true
     decision: approval_required
     reason: the agent has read private data and text by strangers, and chose this destination itself
 
   # A plain address has little room for data, so a person's word on its host is enough.
   - name: combination/steered-fetch
-    if: ["read:internal and not external", outside, "fetch and external:open and not send and not typed"]
+    if: ["read:internal and not external and not browser", outside, "fetch and external:open and not send and not typed"]
     any_order: true
     grantable: true
     decision: approval_required
