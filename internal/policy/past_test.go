@@ -130,7 +130,7 @@ func TestBuiltInCombinations(t *testing.T) {
 			{run("python other.py"), allow, ""}, {run("python ./x.py"), ask, "call c3 (t: Does it) and call c4 (t)"},
 			{write("/w/y.sh").and(run("sh y.sh")), ask, "secret-script"},
 		},
-		"privilege":  {{sudo, allow, ""}, {do(aars.ChangePrivilege), allow, ""}, {run("id"), allow, ""}, {sudo, ask, "privilege-used"}},
+		"privilege":  {{sudo, allow, ""}, {do(aars.ChangePrivilege), allow, ""}, {do(aars.ChangePrivilege), allow, ""}, {run("id"), allow, ""}, {sudo, ask, "privilege-used"}},
 		"delegation": {{do(aars.Delegate), allow, ""}, {do(aars.Delegate), ask, "delegated-again"}},
 	} {
 		t.Run(name, func(t *testing.T) { newSession(t, lenient).play(rows...) })

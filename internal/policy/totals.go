@@ -59,8 +59,10 @@ func (r *rule) identity() string {
 		return r.Name
 	}
 	digest := sha256.New()
-	fmt.Fprintln(digest, r.Action, r.Tool, r.Upstream, r.Hosts, r.Tables, []string(r.Command), r.Commands, r.Traits, r.Unless,
-		optional(r.SensitivityMin), optional(r.Declared))
+	fmt.Fprintln(digest, []any{
+		r.Action, r.Tool, r.Upstream, r.Hosts, r.Tables, r.Command, r.Commands, r.Traits, r.Unless,
+		optional(r.SensitivityMin), optional(r.Declared),
+	})
 	for _, pattern := range r.Paths {
 		fmt.Fprintln(digest, pattern.written)
 	}

@@ -72,7 +72,7 @@ composition_rules:
     reason: this build runs files that the agent wrote, and the agent has read a secret
 
   - name: combination/privilege-used
-    if: [change_privilege or issue_credential, privileged or credential]
+    if: [change_privilege or issue_credential, privileged and not change_privilege or credential]
     decision: approval_required
     reason: this uses a privilege or a credential after the agent changed who can do what
 
