@@ -70,7 +70,7 @@ func (e *expander) assignNumber(name string, expression syntax.ArithmExpr) {
 }
 
 func (e *expander) requireNumber(w word, node syntax.Node) {
-	if !w.open && syntax.ValidName(w.text) {
+	if !w.open && syntax.ValidName(w.text) && w.text == e.sourceOf(node) {
 		values, _ := e.valuesOf(w.text, w.text)
 		w = join(values)
 	}
@@ -87,6 +87,7 @@ func isNumeral(text string) bool {
 
 // test checks the inside of [[ … ]].
 func (e *expander) test(root syntax.TestExpr) {
+	var branches []*syntax.BinaryTest
 	for pending := []syntax.TestExpr{root}; len(pending) > 0 && e.spend(0); {
 		node := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
@@ -104,6 +105,9 @@ func (e *expander) test(root syntax.TestExpr) {
 				pending = append(pending, node.X)
 			}
 		case *syntax.BinaryTest:
+			if node.Op == syntax.AndTest || node.Op == syntax.OrTest {
+				branches = append(branches, node)
+			}
 			for _, side := range []syntax.TestExpr{node.X, node.Y} {
 				if w, isWord := side.(*syntax.Word); isWord && comparesNumbers(node.Op) {
 					e.requireNumber(e.single(w), w)
@@ -115,6 +119,7 @@ func (e *expander) test(root syntax.TestExpr) {
 			e.single(node)
 		}
 	}
+	e.checkBranches(branches)
 }
 
 func comparesNumbers(op syntax.BinTestOperator) bool {

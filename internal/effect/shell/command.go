@@ -220,7 +220,7 @@ func (c *command) finish(first int) {
 		if i == 0 || c.spend(size/4) { // each action repeats the words
 			a.Argv = c.argv
 		}
-		if unresolved || c.unbound {
+		if unresolved && (!a.Has(call.Build) || !c.lacksOnlyNumbers()) || c.unbound {
 			a.Add(call.Unresolved)
 		}
 		if c.reason != "" {
@@ -238,6 +238,11 @@ func (c *command) finish(first int) {
 		}
 		c.emit(*a)
 	}
+}
+
+// lacksOnlyNumbers reports whether all that is unknown of the words is numbers, as in make -j$(nproc).
+func (c *command) lacksOnlyNumbers() bool {
+	return !slices.ContainsFunc(c.words, func(w word) bool { return w.open && w.shape != number && w.around == "" })
 }
 
 // dropAllowances removes the traits by which a policy may let an action pass.

@@ -72,7 +72,9 @@ type field struct {
 	open    bool
 	fixed   int
 	many    bool
-	loose   bool // an open piece could be anything
+	loose   bool   // an open piece could be anything
+	wordy   bool   // an open piece is no number
+	around  []byte // the pieces that are known
 }
 
 func (f *fieldBuilder) unquoted(parts []syntax.WordPart) {
@@ -237,6 +239,9 @@ func (f *fieldBuilder) put(piece word, quoted bool) {
 	if f.whole {
 		return
 	}
+	if f.wordy = f.wordy || piece.open && !piece.isNumber(); !piece.open {
+		f.around = append(f.around, piece.text...)
+	}
 	f.globs = f.globs || !quoted && strings.ContainsAny(piece.text, "*?[")
 	for i := range len(piece.text) {
 		if quoted && strings.IndexByte(`*?[]\{}!^-`, piece.text[i]) >= 0 {
@@ -254,6 +259,9 @@ func (f *fieldBuilder) word() word {
 	w := word{text: string(f.text), open: f.open, fixed: f.fixed, many: !f.whole && (f.many || f.open && f.globs)}
 	if f.open && !f.loose && !f.globs && !w.isFlag() && !strings.ContainsAny(w.text[:w.fixed], " \t\n") && !f.whole {
 		w.shape = plain
+	}
+	if f.open && !f.wordy && !f.globs && !w.many {
+		w.around = string(f.around)
 	}
 	return w
 }

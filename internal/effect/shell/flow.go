@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/remit/remit/aars"
 )
 
 // list follows statements one after another.
@@ -40,6 +42,9 @@ func (a *analysis) statement(statement *syntax.Stmt, s *state, input stream) out
 	r := e.redirect(statement.Redirs)
 	result := a.construct(statement.Cmd, e, r.input)
 	for _, action := range r.writes {
+		if action.Modifiers.Reversibility == aars.ReversibilityUnknown && onlyEmpties(statement) {
+			mark(&action, "destructive")
+		}
 		a.emit(action)
 	}
 	if len(r.writes) > 0 || r.mixes {

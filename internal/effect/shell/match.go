@@ -175,7 +175,7 @@ func (c *command) matchCluster(w word, args []word) []word {
 		case len(f.roles) == 0:
 			c.take(f, w, 0, false, nil)
 		default:
-			if w.open && i+1 == len(known) && !f.optional {
+			if w.open && i+1 == len(known) && !f.optional && len(args) > 0 {
 				c.doubt(brief(w.text, 60) + " cannot be known before it runs, and could take the next word")
 			}
 			// Some programs take -o=x as -o x, and others keep the =.

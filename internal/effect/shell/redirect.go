@@ -97,6 +97,15 @@ func (e *expander) writeRedirected(w word, appends bool) call.Action {
 	return e.scope.Write(place, target.UnknownSize)
 }
 
+// onlyEmpties reports whether a statement, such as : > file, has no purpose but to empty a file.
+func onlyEmpties(statement *syntax.Stmt) bool {
+	if len(statement.Redirs) != 1 || statement.Redirs[0].Op == syntax.AppOut || statement.Redirs[0].Op == syntax.AppAll {
+		return false
+	}
+	command, simple := statement.Cmd.(*syntax.CallExpr)
+	return statement.Cmd == nil || simple && len(command.Args) == 1 && (command.Args[0].Lit() == ":" || command.Args[0].Lit() == "true")
+}
+
 func unresolvedFile(verb string, w word) call.Action {
 	a := unknown(verb+" "+brief(w.text, 60), "which file that is cannot be known before the command runs")
 	a.Add(call.Unresolved)

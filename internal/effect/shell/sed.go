@@ -14,9 +14,11 @@ func readSed(c *command) {
 	if len(scripts) == 0 && !c.has("-f") && len(files) > 0 {
 		scripts, files = files[:1], files[1:]
 	}
-	if script := join(scripts); script.open {
+	switch script, p := join(scripts), (sedParser{c, strings.Join(texts(scripts), "\n")}); {
+	case script.around != "" && strings.Trim(script.around, "0123456789,+$;pqd") == "": // only line numbers are unknown
+	case script.open:
 		c.doubt("its script cannot be known before it runs")
-	} else if p := (sedParser{c, strings.Join(texts(scripts), "\n")}); !p.parse() {
+	case !p.parse():
 		c.doubt("its script runs a command, or is not one that Remit can follow")
 	}
 	for _, suffix := range c.values("-i") {

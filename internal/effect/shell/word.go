@@ -12,6 +12,8 @@ type word struct {
 	// origin, if set, says that the word is the name of a file that another command has found.
 	origin *origin
 	glob   string // the pattern that the word is a match of
+	// around is the known text of a word whose other parts are all numbers, such as the -j of -j$(nproc).
+	around string
 }
 
 // A shape is what is known of an open word.
@@ -61,7 +63,7 @@ func (w word) known() string {
 // from drops the first n bytes.
 func (w word) from(n int) word {
 	if n > 0 {
-		w.text, w.fixed, w.origin, w.glob = w.text[n:], max(w.fixed-n, 0), nil, ""
+		w.text, w.fixed, w.origin, w.glob, w.around = w.text[n:], max(w.fixed-n, 0), nil, "", ""
 	}
 	return w
 }
