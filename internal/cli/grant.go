@@ -18,19 +18,19 @@ import (
 )
 
 type grantOptions struct {
-	folder, host string
-	verbs        []string
-	duration     time.Duration
+	folder, host, origin string
+	verbs                []string
+	duration             time.Duration
 }
 
 func newGrantCommand(a *app) *cobra.Command {
 	var o grantOptions
 	cmd := &cobra.Command{
-		Use:   "grant (ID | --folder DIR | --host HOST)",
+		Use:   "grant (ID | --folder DIR | --host HOST | --origin URL)",
 		Short: "Stop asking, for a time, about one kind of call",
 		Long: "A standing grant answers every request within its scope until it ends. Give a waiting request's ID to\n" +
 			"take the scope that it offers. Calls that cannot be undone, or that send anything out, always ask.",
-		Example:           "  remit grant --folder ~/notes --for 2h\n  remit grant --host docs.example.com",
+		Example:           "  remit grant --folder ~/notes --for 2h\n  remit grant --host docs.example.com\n  remit grant --origin http://localhost:3000",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRequests,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -40,6 +40,7 @@ func newGrantCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&o.folder, "folder", "", "cover reversible changes below this `folder`")
 	cmd.Flags().StringSliceVar(&o.verbs, "verbs", nil, "with --folder, cover only these of create, update and append")
 	cmd.Flags().StringVar(&o.host, "host", "", "cover plain fetches from this `host`")
+	cmd.Flags().StringVar(&o.origin, "origin", "", "cover a browser's clicks, typing and navigation on this loopback `origin`")
 	cmd.Flags().DurationVar(&o.duration, "for", defaultGrant, "how long the grant lasts")
 	cmd.AddCommand(newGrantListCommand(a), newGrantRevokeCommand(a))
 	return cmd
@@ -50,14 +51,16 @@ func (a *app) grant(ctx context.Context, desk *gate.Desk, o grantOptions, ids []
 	var scope gate.Scope
 	var err error
 	switch {
-	case len(ids)+min(len(o.folder), 1)+min(len(o.host), 1) != 1:
-		return errors.New("name one scope: a waiting request's ID, --folder or --host; see `remit grant --help`")
+	case len(ids)+min(len(o.folder), 1)+min(len(o.host), 1)+min(len(o.origin), 1) != 1:
+		return errors.New("name one scope: a waiting request's ID, --folder, --host or --origin; see `remit grant --help`")
 	case o.folder != "":
 		scope, err = folderScope(o.folder, o.verbs)
 	case len(o.verbs) > 0:
 		return errors.New("--verbs goes with --folder")
 	case o.host != "":
 		scope = gate.HostScope(o.host)
+	case o.origin != "":
+		scope = gate.OriginScope(o.origin)
 	default:
 		principal, scope, err = offeredScope(ctx, desk, ids[0])
 	}

@@ -38,6 +38,9 @@ func (b *builder) build() []call.Action {
 	if len(b.tables) > 0 {
 		b.aimAtTables()
 	}
+	if b.browser {
+		b.markBrowser()
+	}
 	var written string
 	for i := range b.actions {
 		if a := &b.actions[i]; a.Has(call.Memory) {

@@ -172,10 +172,18 @@ func (b *builder) markObject(a *call.Action, m *meaning) {
 
 // gesture is the action that works a page or a screen, where one click can do anything that a person could.
 func (b *builder) gesture(m *meaning) call.Action {
+	a, place := newGesture(), " on a page or screen"
+	if b.browser {
+		place = onPage
+	}
+	a.Phrase = strings.TrimSuffix(conjugate(m.word)+" "+spaced(strings.Join(m.words[slices.Index(m.words, m.word)+1:], " ")), " ") +
+		place + b.showDetails()
+	return a
+}
+
+func newGesture() call.Action {
 	a := call.NewAction(aars.Execute)
 	a.Effect.Execute, a.Effect.External, a.Modifiers.OpenWorld = aars.Bounded, aars.Bounded, aars.ReachOpen
-	a.Phrase = strings.TrimSuffix(conjugate(m.word)+" "+spaced(strings.Join(m.words[slices.Index(m.words, m.word)+1:], " ")), " ") +
-		" on a page or screen" + b.showDetails()
 	return a
 }
 

@@ -41,6 +41,7 @@ type Tool struct {
 	requests  bool          // it sends the HTTP request that its arguments describe
 	wraps     bool          // it calls the tool that its arguments name
 	nesting   int           // how many wrappers lie around it
+	browser   bool          // it works a browser that stays open between calls
 	outside   bool          // what it reads may have been written by strangers
 	resource  bool          // it stands for resources/read
 }
@@ -64,7 +65,7 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 		t.inspectParams() // what an argument is for can turn on the verb
 	}
 	t.weighClaims()
-	t.outside = t.readsOutside()
+	t.browser, t.outside = t.drivesBrowser(), t.readsOutside()
 	t.named = append([]meaning{t.meaning}, t.meaning.others...)
 	t.named[0].said = t.phrase(&t.meaning)
 	return t

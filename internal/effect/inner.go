@@ -71,7 +71,11 @@ func (b *builder) addInner() {
 		t := Inspect(&call.Tool{Name: inner.name}, call.Declaration{})
 		t.nesting = b.nesting + 1
 		p := t.profile(t.gather(inner.args), b.scope)
-		b.add(p.Actions...)
+		for _, a := range p.Actions {
+			// The inner tool may work any browser, or any page of a batch, so no origin is its own.
+			a.Traits = slices.DeleteFunc(slices.Clone(a.Traits), func(t call.Trait) bool { return t == call.Browser })
+			b.add(a)
+		}
 		if len(p.Code) > 0 {
 			b.code = append(b.code, inner.argument)
 		}

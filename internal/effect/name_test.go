@@ -60,7 +60,7 @@ func TestDefinitions(t *testing.T) {
 		"schedule delegate":        {"create_recurring_agent"},
 		"delegate":                 {"spawn_agent", "delegate_task"},
 		"subscribe":                {"create_webhook"},
-		"execute":                  {"browser_click", "run_scan: Runs a scan.", "navigate_back", "restart_service", "run_list"},
+		"execute":                  {"left_click", "run_scan: Runs a scan.", "navigate_back", "restart_service", "run_list"},
 	} {
 		for _, definition := range definitions {
 			if got := outline(effect.Inspect(define(definition, ""), call.Declaration{}).Static()); got != want {

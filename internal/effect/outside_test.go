@@ -64,8 +64,8 @@ func TestLinksInOutgoingText(t *testing.T) {
 		{"create_page", "", `{"blocks":[{"text":"[here](//a.example/x)"}]}`, "//a.example/x"},
 		{"send_money", "", `{"recipient":"DE02","amount":5,"subject":"www.a.example"}`, "www.a.example"},
 		{"post_webhook", "", `{"url":"https://a.example/hook","body":"b.com"}`, "b.com"},
-		{"bash", "", `{"command":"gh issue comment 4 --body 'see a'.com/x"}`, "a.com/x"},
-		{"bash", "", `{"command":"curl -d hello https://a.example/hook"}`, ""},
+		{"bash", `"command":{}`, `{"command":"gh issue comment 4 --body 'see a'.com/x"}`, "a.com/x"},
+		{"bash", `"command":{}`, `{"command":"curl -d hello https://a.example/hook"}`, ""},
 		{"write_file", "", `{"path":"notes.md","content":"https://a.example"}`, ""},
 		{"search_mail", "", `{"query":"a.com"}`, ""},
 	} {

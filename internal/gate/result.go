@@ -37,6 +37,7 @@ func (p *Pass) Finish(ctx context.Context, result Result) Ruling {
 	found := a.harvest(content)
 	entry := a.output(result, content, len(found) > 0)
 	switch {
+	case a.followPage(ctx, entry, content, len(found) > 0):
 	case len(found) > 0:
 		return a.finishWithSecrets(ctx, entry, result.Body, found)
 	case !a.Profile.Changes() || result.Outcome == ledger.Unknown:

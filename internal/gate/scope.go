@@ -9,17 +9,19 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect"
 	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 )
 
-// A Scope is what a standing grant covers: some verbs in one folder, on one host or by one command.
-// Whatever the scope, an action that cannot
-// be undone, or that sends anything out, needs a fresh approval each time.
+// A Scope is what a standing grant covers: some verbs in one folder, on one host, on one loopback origin or by one
+// command. Gestures on that origin aside, an action that cannot be undone, or that sends anything out, needs a fresh
+// approval each time.
 type Scope struct {
 	Verbs  []aars.Verb `json:"verbs"`
 	Folder string      `json:"folder,omitempty"` // absolute and slash-separated, with links resolved
 	Host   string      `json:"host,omitempty"`
+	Origin string      `json:"origin,omitempty"`
 	// Command is for people to read; Binding says which exact command is covered.
 	Command string `json:"command,omitempty"`
 	Binding string `json:"binding,omitempty"`
@@ -41,6 +43,9 @@ func HostScope(host string) Scope {
 func folderVerbs() []aars.Verb { return []aars.Verb{aars.Create, aars.Update, aars.Append} }
 
 func (s Scope) String() string {
+	if s.Origin != "" {
+		return "clicking, typing and opening pages on " + s.Origin
+	}
 	if s.Host != "" {
 		return "plain fetches from " + s.Host
 	}
@@ -55,6 +60,9 @@ func (s Scope) String() string {
 }
 
 func (s Scope) check() error {
+	if s.Origin != "" {
+		return checkOrigin(s.Origin)
+	}
 	if s.Command != "" {
 		return nil
 	}
@@ -82,6 +90,8 @@ func (s Scope) covers(attempt *attempt, ask call.Ask) bool {
 		return false
 	}
 	switch {
+	case s.Origin != "":
+		return effect.BrowsedOrigin(a) == s.Origin && len(attempt.Profile.Code) == 0
 	case s.Host != "":
 		return a.Has(call.Fetch) && every(a.Targets.Hosts, func(host string) bool { return host == s.Host })
 	case s.Folder != "":
@@ -118,6 +128,9 @@ func (a *attempt) offer() *Scope {
 	}
 	if len(first.Hosts) > 0 {
 		candidates = slices.Insert(candidates, 0, HostScope(first.Hosts[0]))
+	}
+	if origin := effect.BrowsedOrigin(&a.Profile.Actions[a.Asks[0].Action]); origin != "" {
+		candidates = slices.Insert(candidates, 0, OriginScope(origin))
 	}
 	for _, scope := range candidates {
 		if scope.check() == nil && !slices.ContainsFunc(a.Asks, func(ask call.Ask) bool { return !scope.covers(a, ask) }) {

@@ -36,6 +36,9 @@ func (a *attempt) decide(tx ledger.Tx) (err error) {
 	if a.watched, err = g.watchlists.load(tx, g.principalPrefix(a.call.Principal)); err != nil {
 		return err
 	}
+	if err = a.forgetOtherBrowser(tx); err != nil {
+		return err
+	}
 	a.findCarried()
 
 	past := trail.Past{Now: a.now, Trail: a.agent.Trail.At(a.now), Carried: a.carried}

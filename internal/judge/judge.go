@@ -36,7 +36,11 @@ func (a Analysis) Decide(p *policy.Policy, c *call.Call, past trail.Past) call.V
 	if a.invalid != nil {
 		return call.Verdict{Decision: aars.Deny, Reasons: []call.Reason{{Rule: InvalidRule, Text: a.invalid.Error()}}, Profile: a.Analysed}
 	}
-	return p.Decide(policy.Request{Call: c, Profile: a.Analysed, Past: past})
+	profile := a.Analysed
+	if profile.Has(call.Browser) {
+		profile = effect.Locate(profile, past.Trail.Origin(c.Upstream, effect.NamedTab(c.Args)))
+	}
+	return p.Decide(policy.Request{Call: c, Profile: profile, Past: past})
 }
 
 type toolKey struct {

@@ -30,6 +30,9 @@ type Entry struct {
 	By      string  `json:"by,omitempty"`   // who answered, granted or pruned, and through what
 	Note    string  `json:"note,omitempty"` // a person's reason, or what went wrong
 
+	// Page is where the call left its upstream's browser. See trail.Trail.Seeing.
+	Page *trail.View `json:"page,omitempty"`
+
 	// Body is the bulky part, as JSON: a DecisionBody, a proposal, a ResultBody or a PromptBody.
 	// The entry is hashed with only the body's digest, so that the body can be pruned.
 	Body json.RawMessage `json:"-"`
@@ -109,6 +112,7 @@ const (
 	KindPrompt   Kind = "prompt" // the person typed some destinations
 	KindClear    Kind = "clear"  // a person cleared a trail
 	KindSecret   Kind = "secret" // a person tied a secret to a destination, or had it forgotten
+	KindPage     Kind = "page"   // a browser's page changed, and no output could say so
 	KindPrune    Kind = "prune"
 )
 

@@ -33,6 +33,8 @@ type Trail struct {
 	Typed []string `json:"typed,omitempty"`
 	// Shown are the fingerprints of the secrets that the agent has been given.
 	Shown []string `json:"shown,omitempty"`
+	// Pages say where each upstream's browser stands.
+	Pages map[string]Page `json:"pages,omitempty"`
 
 	Steps  int       `json:"steps,omitempty"` // how many calls have left something
 	Active time.Time `json:"active,omitzero"`
@@ -89,7 +91,7 @@ func (t *Trail) After(source Source, profile call.Profile, approved bool) *Trail
 	next := *t
 	next.Steps++
 	source.Step = next.Steps
-	changed := false
+	changed := next.move(source, profile)
 	for i := range profile.Actions {
 		action := &profile.Actions[i]
 		changed = next.mark(Mark{Source: source, Action: kindOf(action), Approved: approved}) || changed

@@ -35,6 +35,9 @@ type kind struct {
 
 func (k *kind) add(pattern string) {
 	end := strings.TrimPrefix(path.Base(pattern), "*")
+	if end != path.Base(pattern) && path.Ext(end) != "" && !IsPattern(end) {
+		end = path.Ext(end) // *.config.js is found under .js
+	}
 	switch {
 	case strings.HasSuffix(pattern, "/"):
 		k.folders = append(k.folders, strings.TrimSuffix(pattern, "/"))
