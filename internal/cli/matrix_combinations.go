@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -32,8 +33,7 @@ func matrixOf(b *bench, tools call.Tools) ([]matrixRow, []policy.Combination) {
 		c := b.Caller
 		c.Tool = tool
 		if rows[i].Standing = b.Judge.Tool(p, &c); !b.Judge.AlwaysBlocks(p, &c) {
-			static := effect.Inspect(tool, p.Declaration(c.Upstream, tool.Name)).Static()
-			profiles[tool.Name] = p.Decide(policy.Request{Call: &c, Profile: static, Past: trail.Past{Now: time.Now()}}).Profile
+			profiles[tool.Name] = reachOf(p, c)
 		}
 	}
 	combinations := p.Combinations(profiles)
@@ -41,6 +41,25 @@ func matrixOf(b *bench, tools call.Tools) ([]matrixRow, []policy.Combination) {
 		rows[i].Combinations = partsOf(rows[i].Tool, combinations)
 	}
 	return rows, combinations
+}
+
+// reachOf is a tool's static profile, which names no targets, with the actions of a sample call that show it to
+// take a path or a table.
+func reachOf(p *policy.Policy, c call.Call) call.Profile {
+	var schema struct{ Properties map[string]json.RawMessage }
+	_ = json.Unmarshal(c.Tool.InputSchema, &schema) // a schema that cannot be read gives no sample arguments
+	c.Args = call.Args{}
+	for name := range schema.Properties {
+		c.Args[name] = "sample"
+	}
+	tool := effect.Inspect(c.Tool, p.Declaration(c.Upstream, c.Tool.Name))
+	profile := tool.Static()
+	for _, action := range tool.Profile(&c, effect.Env{}).Actions {
+		if len(action.Targets.Paths)+len(action.Targets.Tables) > 0 && slices.Contains(profile.Verbs(), action.Verb) {
+			profile.Actions = append(slices.Clip(profile.Actions), action)
+		}
+	}
+	return p.Decide(policy.Request{Call: &c, Profile: profile, Past: trail.Past{Now: time.Now()}}).Profile
 }
 
 func partsOf(tool string, combinations []policy.Combination) (parts []combinationPart) {

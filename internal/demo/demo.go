@@ -87,20 +87,25 @@ func (d *demo) play(ctx context.Context, s step) (err error) {
 	d.say("")
 	d.line("agent", s.tool+" "+s.arguments)
 
-	ruling := d.gate.Admit(ctx, &c)
+	ruling, err := d.settle(ctx, d.gate.Admit(ctx, &c), s.answer)
+	if pass, ok := ruling.(*gate.Pass); ok {
+		return d.forward(ctx, pass, &c, s.answer)
+	}
+	return err
+}
+
+// settle asks for as long as the gate holds a call or its result, and tells of a refusal.
+func (d *demo) settle(ctx context.Context, ruling gate.Ruling, scripted gate.Answer) (_ gate.Ruling, err error) {
 	for held, ok := ruling.(*gate.Held); ok; held, ok = ruling.(*gate.Held) {
-		if ruling, err = d.ask(ctx, held, s.answer); err != nil {
-			return err
+		if ruling, err = d.ask(ctx, held, scripted); err != nil {
+			return nil, err
 		}
 	}
-	switch ruling := ruling.(type) {
-	case *gate.Pass:
-		d.forward(ctx, ruling, &c)
-	case *gate.Refusal:
-		d.outcomes[ruling.Outcome]++
-		d.line("remit", ruling.Message)
+	if refusal, ok := ruling.(*gate.Refusal); ok {
+		d.outcomes[refusal.Outcome]++
+		d.line("remit", refusal.Message)
 	}
-	return nil
+	return ruling, nil
 }
 
 func (d *demo) ask(ctx context.Context, held *gate.Held, scripted gate.Answer) (gate.Ruling, error) {
@@ -131,16 +136,20 @@ func (d *demo) ask(ctx context.Context, held *gate.Held, scripted gate.Answer) (
 	return held.Wait(ctx, hold), nil
 }
 
-func (d *demo) forward(ctx context.Context, pass *gate.Pass, c *call.Call) {
+func (d *demo) forward(ctx context.Context, pass *gate.Pass, c *call.Call, scripted gate.Answer) error {
 	d.line("remit", "passes: "+pass.Summary())
 	outcome := ledger.OK
 	reply, err := d.practice.run(ctx, c)
 	if err != nil {
 		outcome, reply = ledger.Failed, err.Error()
 	}
-	pass.Finish(ctx, gate.Result{Outcome: outcome, Body: call.CanonicalJSON(reply)})
+	ruling, err := d.settle(ctx, pass.Finish(ctx, gate.Result{Outcome: outcome, Body: call.CanonicalJSON(reply)}), scripted)
+	if _, withheld := ruling.(*gate.Refusal); withheld || err != nil {
+		return err
+	}
 	d.outcomes[outcome]++
 	d.line("tool", reply)
+	return nil
 }
 
 func (d *demo) conclude(ctx context.Context, records *store.Store) error {

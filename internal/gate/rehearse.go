@@ -8,10 +8,10 @@ import (
 )
 
 // Rehearse takes a call and its result through the gate, as if a person approved whatever is asked, and returns
-// the policy's verdict on the call. The rulings are in the ledger, so the gate's store should be a scratch one.
+// the policy's verdict on the call. The rulings are in the ledger, under id, so the store should be a scratch one.
 // No Pass comes of it, so nothing can be run on its word.
-func (g *Gate) Rehearse(ctx context.Context, c *call.Call, result Result) call.Verdict {
-	a := g.attempt(c, newID(callIDLength))
+func (g *Gate) Rehearse(ctx context.Context, id string, c *call.Call, result Result) call.Verdict {
+	a := g.attempt(c, id)
 	pass, passed := a.commit(ctx, a.settleAsApproved).(*Pass)
 	if !passed {
 		return a.Verdict

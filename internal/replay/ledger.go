@@ -84,7 +84,10 @@ func Ledger(entries Entries, p *policy.Policy, tools *Toolbox, visit func(*Redec
 func (r *ledgerReplay) add(e *ledger.Entry) error {
 	r.history.forgetLapsed(e)
 	logged, c := r.fold.Add(e), r.open[e.Call]
-	r.fold.TakeAll() // so that it forgets what has ended
+	r.fold.TakeAll()                                        // so that it forgets what has ended
+	if e.Page != nil && (c == nil || !c.Changed || c.ran) { // a call that is now refused has moved no browser
+		r.history.agent(e).saw(e)
+	}
 	switch {
 	case e.Kind == ledger.KindPrompt:
 		return r.history.agent(e).typed(e)

@@ -55,7 +55,7 @@ func (r *ledgerReplay) redecide(e *ledger.Entry, body *ledger.DecisionBody, agen
 	if !samePolicy && body.Stage != ledger.Release {
 		request.Profile = r.redeclare(&d, c, body)
 	}
-	d.Verdict = r.policy.Decide(request)
+	d.Verdict = r.verdict(request)
 	r.doubtLostData(&d, request, body.Cut)
 	if agent.incomplete && differ(d.Decision, recorded.Decision) {
 		d.doubt("earlier calls on its trail were pruned")
@@ -69,6 +69,10 @@ func (r *ledgerReplay) redecide(e *ledger.Entry, body *ledger.DecisionBody, agen
 		d.keep(recorded)
 	}
 	return d
+}
+
+func (r *ledgerReplay) verdict(request policy.Request) call.Verdict {
+	return judge.Analysis{Analysed: request.Profile}.Decide(r.policy, request.Call, request.Past)
 }
 
 func ruledBy(ruling *ledger.Ruling, prefix string) bool {
@@ -126,7 +130,7 @@ func (r *ledgerReplay) reads(request policy.Request, argument string, verdict ca
 	c := *request.Call
 	c.Args, request.Call = maps.Clone(c.Args), &c
 	changes := func() bool {
-		other := r.policy.Decide(request)
+		other := r.verdict(request)
 		return other.Decision != verdict.Decision || !slices.Equal(other.Reasons, verdict.Reasons)
 	}
 	if c.Args[argument] = nil; changes() {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/remit/remit/internal/call"
@@ -59,6 +61,9 @@ func Excerpt(output *ledger.Entry) string {
 	return cmp.Or(body.Start, fmt.Sprintf("%d bytes, not shown", body.Bytes))
 }
 
+// unnamedUpstream stands in where a scenario names none, since a live server always has a name.
+const unnamedUpstream = "server"
+
 // A Player plays scenarios through a real gate, whose store is thrown away.
 type Player struct {
 	Judge  *judge.Judge
@@ -77,7 +82,7 @@ func (p *Player) Play(ctx context.Context, s *Scenario, tools *Toolbox, visit fu
 	})
 	for i := range s.Calls {
 		step, c := &s.Calls[i], p.Caller
-		c.Upstream, c.Tool, c.Args = cmp.Or(step.Upstream, s.Upstream, c.Upstream), tools.find(step.Tool), step.Arguments
+		c.Upstream, c.Tool, c.Args = cmp.Or(step.Upstream, s.Upstream, c.Upstream, unnamedUpstream), tools.find(step.Tool), step.Arguments
 		if store.now = store.now.Add(step.After); !step.At.IsZero() {
 			store.now = step.At
 		}
@@ -94,7 +99,7 @@ func (p *Player) Play(ctx context.Context, s *Scenario, tools *Toolbox, visit fu
 		if err != nil {
 			return err
 		}
-		verdict := g.Rehearse(ctx, &c, gate.Result{Outcome: ledger.OK, Body: resultBody(step.Result)})
+		verdict := g.Rehearse(ctx, strconv.Itoa(i), &c, gate.Result{Outcome: ledger.OK, Body: resultBody(step.Result)})
 		if store.err != nil {
 			return fmt.Errorf("%s: call %d: %w", step.Position, i, store.err)
 		}
@@ -112,9 +117,27 @@ func (p *Player) Play(ctx context.Context, s *Scenario, tools *Toolbox, visit fu
 func (p *Played) takeRulings() {
 	first := true
 	for _, e := range p.Entries {
-		if e.Kind == ledger.KindDecision && (first || call.TierOf(e.Ruling.Decision) > p.Tier) {
+		if e.Kind != ledger.KindDecision {
+			continue
+		}
+		if dropSecretIDs(e); first || call.TierOf(e.Ruling.Decision) > p.Tier {
 			p.rule(e.Ruling)
-			first = false
+		}
+		first = false
+	}
+}
+
+// dropSecretIDs takes out of a refusal's reasons the ids of a scenario's secrets, which are random and name
+// nothing in the person's own store.
+func dropSecretIDs(decision *ledger.Entry) {
+	if decision.Outcome != ledger.Refused {
+		return
+	}
+	if body, _ := bodyOf[ledger.DecisionBody](decision); body != nil {
+		for _, secret := range body.Carried {
+			for i, reason := range decision.Ruling.Reasons {
+				decision.Ruling.Reasons[i].Text = strings.ReplaceAll(reason.Text, secret.ID, "ID")
+			}
 		}
 	}
 }
