@@ -173,7 +173,7 @@ func (b *builder) markObject(a *call.Action, m *meaning) {
 // gesture is the action that works a page or a screen, where one click can do anything that a person could.
 func (b *builder) gesture(m *meaning) call.Action {
 	a, place := newGesture(), " on a page or screen"
-	if b.browser {
+	if b.browser && !ListsPages(b.name) {
 		place = onPage
 	}
 	a.Phrase = strings.TrimSuffix(conjugate(m.word)+" "+spaced(strings.Join(m.words[slices.Index(m.words, m.word)+1:], " ")), " ") +

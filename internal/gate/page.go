@@ -60,9 +60,10 @@ func (a *attempt) followPage(ctx context.Context, output *ledger.Entry, content 
 			return err
 		}
 		page, _ := a.page(current)
-		view := viewAfter(page.View, sighting, moved, outcome)
+		other := func(s trail.Source) bool { return s.Call != a.id }
+		view := viewAfter(page.View, sighting, moved, outcome, slices.ContainsFunc(page.Moving, other))
 		// Of calls that overlap, the last to end need not be the last that the browser saw.
-		raced := page.Moves != started.Moves || slices.ContainsFunc(started.Moving, func(s trail.Source) bool { return s.Call != a.id })
+		raced := page.Moves != started.Moves || slices.ContainsFunc(started.Moving, other)
 		if raced && view != page.View || a.secrets.Mask(view.Origin) != view.Origin {
 			view = trail.View{Session: session()}
 		}
@@ -84,14 +85,15 @@ func (a *attempt) followPage(ctx context.Context, output *ledger.Entry, content 
 	return err == nil && !holdsSecrets
 }
 
-// viewAfter works out where a browser stands from where it stood and what a call's result says.
-func viewAfter(before trail.View, s effect.Sighting, moved bool, outcome ledger.Outcome) trail.View {
+// viewAfter works out where a browser stands from where it stood and what a call's result says. Lost is set if
+// another call that may have moved it has not been heard from.
+func viewAfter(before trail.View, s effect.Sighting, moved bool, outcome ledger.Outcome, lost bool) trail.View {
 	unknown := trail.View{Session: session()}
 	contradicted := slices.ContainsFunc(s.Claims, func(origin string) bool { return origin != before.Origin })
 	switch {
 	case outcome == ledger.OK && s.Vouched && len(s.Claims) == 1:
 		return trail.View{Origin: s.Claims[0], Tab: s.Tab, Session: session()}
-	case contradicted, before.Session != session():
+	case contradicted, before.Session != session(), lost:
 		return unknown
 	case !moved, outcome == ledger.Cancelled, outcome == ledger.OK && s.Watchful:
 		return before

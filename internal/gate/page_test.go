@@ -88,6 +88,7 @@ func TestTheOriginBecomesUnknown(t *testing.T) {
 			w.returns("browser_click", `{}`, ranCode+showing("https://example.com"))
 			snapshot.Finish(ctx, gate.Result{Outcome: ledger.OK, Body: fmt.Appendf(nil, `{"content":[{"type":"text","text":%q}]}`, showing(localApp))})
 		},
+		"another process": func(w *world) { gate.AsAnotherProcess(w.t) },
 		"a cleared trail": func(w *world) { check(w.t, w.ClearTrail(ctx, w.call("browser_click", `{}`), "dev")) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,6 +97,8 @@ func TestTheOriginBecomesUnknown(t *testing.T) {
 			contains(t, w.asks("browser_click", saveClick).Summary, nowhere)
 
 			w.advance(6 * time.Minute)
+			w.returns("browser_get_text", `{}`, showing(localApp))
+			contains(t, w.asks("browser_click", saveClick).Summary, nowhere)
 			w.returns("browser_snapshot", `{}`, showing(localApp))
 			w.runs("browser_click", saveClick)
 		})

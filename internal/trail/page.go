@@ -44,7 +44,8 @@ func (t *Trail) Origin(upstream, tab string) string {
 func (t *Trail) Seeing(upstream, callID string, view View, now time.Time) *Trail {
 	page := t.Pages[upstream]
 	page.View = view
-	page.Moving = slices.DeleteFunc(slices.Clone(page.Moving), func(s Source) bool { return s.Call == callID || now.Sub(s.Time) > maxFlight })
+	page.dropLost(now)
+	page.Moving = slices.DeleteFunc(page.Moving, func(s Source) bool { return s.Call == callID })
 	next := *t
 	next.setPage(upstream, page)
 	return &next
@@ -60,13 +61,19 @@ func (t *Trail) move(source Source, profile call.Profile) (changed bool) {
 	if !known && !profile.Has(call.Browser) || !MayNavigate(profile) {
 		return false
 	}
-	moving := slices.DeleteFunc(slices.Clone(page.Moving), func(s Source) bool { return source.Time.Sub(s.Time) > maxFlight })
-	if len(moving) < len(page.Moving) {
+	if page.dropLost(source.Time) {
 		page.Origin = ""
 	}
-	page.Moving, page.Moves = append(moving, Source{Call: source.Call, Time: source.Time}), page.Moves+1
+	page.Moving, page.Moves = append(page.Moving, Source{Call: source.Call, Time: source.Time}), page.Moves+1
 	t.setPage(source.Upstream, page)
 	return true
+}
+
+// dropLost gives the page a copy of Moving without the calls that never ended, and reports whether there were any.
+func (p *Page) dropLost(now time.Time) bool {
+	before := len(p.Moving)
+	p.Moving = slices.DeleteFunc(slices.Clone(p.Moving), func(s Source) bool { return now.Sub(s.Time) > maxFlight })
+	return len(p.Moving) < before
 }
 
 func (t *Trail) setPage(upstream string, page Page) {

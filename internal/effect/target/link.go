@@ -56,7 +56,7 @@ func (f *linkFinder) word(word string) {
 		case name == "":
 			word = word[max(1, span(word, isFiller)):]
 		case !strings.HasPrefix(rest, "@") && isDomain(host, rest):
-			if word = word[strings.Index(word, host):]; startsPath(rest) {
+			if word = strings.TrimLeft(word, ".-_"); startsPath(rest) {
 				word = f.take(word, len(host))
 			} else {
 				f.add(host)
@@ -71,35 +71,38 @@ func (f *linkFinder) word(word string) {
 	}
 }
 
-// take adds the link with which a word starts and returns what follows it. The link runs at least to from, and
-// ends at a bracket that it did not open or where another URL starts. Its host is never cut short.
+// take adds the link with which a word starts, and returns what follows it. The first from bytes are its scheme
+// or its bare host.
 func (f *linkFinder) take(word string, from int) string {
-	end, depth := from+span(word[from:], func(r rune) bool { return !strings.ContainsRune("/?#", r) }), 0
-	if host := word[from:end]; strings.Contains(host, ")") && !strings.Contains(host, "@") {
-		end = from + strings.IndexByte(host, ')')
-	} else if strings.HasPrefix(word[end-1:], "://") {
-		end = len(strings.TrimRightFunc(word[:end-1], isASCIILetter))
-	} else {
-		for ; end < len(word) && (word[end] != ')' || depth > 0); end++ {
-			if word[end] == '(' {
-				depth++
-			} else if word[end] == ')' {
-				depth--
-			} else if strings.HasPrefix(word[end:], "://") {
-				end = len(strings.TrimRightFunc(word[:end], isASCIILetter))
-				break
-			}
-		}
-	}
-	end = max(end, from)
+	end := from + linkLength(word[from:])
 	link := strings.TrimRight(word[:end], ".,;:!?'*_~[]{}|”’»")
-	if !strings.Contains(link, "(") {
-		link = strings.TrimRight(link, ").,;:!?'*_~")
-	}
 	if len(link) > from || !strings.ContainsAny(word[:from], ":/") { // else it is a scheme alone
 		f.add(link)
 	}
 	return word[end:]
+}
+
+// linkLength measures a link up to a bracket that it did not open, or to where another URL starts.
+func linkLength(s string) int {
+	authority := s[:span(s, func(r rune) bool { return !strings.ContainsRune("/?#", r) })]
+	start := 0
+	if strings.Contains(authority, "@") || len(authority) > maxHost {
+		start = len(authority) // a bracket in a user's name must not hide the host
+	}
+	depth := 0
+	for i := start; i < len(s); i++ {
+		switch {
+		case s[i] == '(':
+			depth++
+		case s[i] == ')' && depth == 0:
+			return i
+		case s[i] == ')':
+			depth--
+		case strings.HasPrefix(s[i:], "://"):
+			return len(strings.TrimRightFunc(s[:i], isASCIILetter))
+		}
+	}
+	return len(s)
 }
 
 func (f *linkFinder) add(link string) {
@@ -111,15 +114,14 @@ func (f *linkFinder) add(link string) {
 	}
 }
 
-// schemeLength measures the start of a URL that browsers take without "://": "//host" or "https:host".
+// schemeLength measures the start of a web URL in any form that browsers take, "//host" and "https:host" included.
 func schemeLength(word string) int {
-	for _, start := range [...]string{"https:", "http:", "//"} {
-		if len(word) > len(start) && strings.EqualFold(word[:len(start)], start) {
-			n := len(start) + span(word[len(start):], func(r rune) bool { return r == '/' || r == '\\' })
-			if start != "//" || strings.Contains(strings.Trim(word[n:n+span(word[n:], inName)], "."), ".") {
-				return n
-			}
-			return 0
+	if host, ok := strings.CutPrefix(word, "//"); ok && strings.Contains(strings.Trim(host[:span(host, inName)], "."), ".") {
+		return len("//")
+	}
+	for _, scheme := range [...]string{"https:", "http:"} {
+		if len(word) > len(scheme) && strings.EqualFold(word[:len(scheme)], scheme) {
+			return len(scheme) + span(word[len(scheme):], func(r rune) bool { return r == '/' || r == '\\' })
 		}
 	}
 	return 0

@@ -43,6 +43,18 @@ func TestLinksPastTheBounds(t *testing.T) {
 	}
 }
 
+func BenchmarkLinks(b *testing.B) {
+	for _, unit := range []string{"a word. ", "/", "http:a)", "a://", "@a.", "a.com?)", "//a"} {
+		text := strings.Repeat(unit, 1<<20/len(unit))
+		b.Run(unit, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Links(text)
+			}
+		})
+	}
+}
+
 func FuzzLinks(f *testing.F) {
 	f.Add("[a](https://a.com/(x)),b.com/://c //d.e x@y.com")
 	f.Fuzz(func(t *testing.T, text string) {

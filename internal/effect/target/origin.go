@@ -9,8 +9,8 @@ import (
 // consolePort is where Remit's console listens by default.
 const consolePort = ":7420"
 
-// maxOrigin leaves room for the longest host name.
-const maxOrigin = 300
+// maxHost leaves room for the longest host name and a port.
+const maxHost = 300
 
 // Origin returns the scheme, host and port that a browser reads in a web URL, or "" if it is no such URL.
 func Origin(url string) string {
@@ -18,7 +18,7 @@ func Origin(url string) string {
 	authority, _ := splitAuthority(url, `/\?#`)
 	authority = authority[strings.LastIndexByte(authority, '@')+1:]
 	host := canonicalHost(authority)
-	if scheme != "http" && scheme != "https" || host == "" || len(host) > maxOrigin || strings.ContainsAny(host, " /*") {
+	if scheme != "http" && scheme != "https" || host == "" || len(host) > maxHost || strings.ContainsAny(host, " /*") {
 		return ""
 	}
 	if strings.Contains(host, ":") {
