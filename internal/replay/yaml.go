@@ -22,6 +22,8 @@ const (
 	maxYAML = 256 << 10
 	// maxExpanded bounds the text that aliases may multiply it into.
 	maxExpanded = 32 << 20
+
+	syntaxAdvice = "use plain spaces, not tabs or no-break ones, and quote text that holds any of : # * { ["
 )
 
 // readYAML takes any number of documents, each a scenario or a list of them.
@@ -39,7 +41,7 @@ func (d *decoder) readYAML(source []byte) (documents []document, _ error) {
 	}
 	tree, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, c.errorf(syntax.GetToken(), "%s; check the indentation, and quote text that holds any of : # * { [", syntax.GetMessage())
+		return nil, c.errorf(syntax.GetToken(), "%s; %s", syntax.GetMessage(), syntaxAdvice)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.file, err)
 	}
