@@ -19,7 +19,7 @@ func (m *model) annotate() {
 	m.unknownLink = relatedList(m.theory, "known links", slices.Concat(p.trusted.Domains, p.trusted.Hosts), hostPattern.coversWithin).Not()
 
 	m.audience = m.grade("audience", int(aars.AudienceUnknown))
-	colleagues := m.Ands(m.trusted, m.has("hosts").Not(), m.is(m.audience, int(aars.AudienceNamedExternal)))
+	colleagues := m.Ands(m.trusted, m.has("hosts or a page").Not(), m.is(m.audience, int(aars.AudienceNamedExternal)))
 	m.audience[aars.AudienceNamedExternal] = m.And(m.audience[aars.AudienceNamedExternal], colleagues.Not())
 	m.sensitivity = m.labelled()
 }

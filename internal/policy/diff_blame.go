@@ -10,6 +10,9 @@ import (
 	"github.com/remit/remit/internal/text"
 )
 
+// maxListed bounds the search for the edits behind a change, in each direction.
+const maxListed = 100
+
 // An edit is a part that was added, removed or changed, or else one that both policies have.
 type edit struct{ before, after *part }
 
@@ -26,14 +29,23 @@ func compareDecisions(before, after *outline) []Difference {
 	for i, e := range all {
 		reversed[i] = edit{e.after, e.before}
 	}
-	possible := t.possible(slices.Concat(t.loosening(all), t.loosening(reversed)))
+	widens, moreWiden := t.possible(t.loosening(all), maxListed)
+	narrows, moreNarrow := t.possible(t.loosening(reversed), maxListed)
 	var found []Difference
 	for i, e := range all {
-		if possible[i] {
+		if widens[i] {
 			found = append(found, e.difference(Widening))
-		} else if possible[len(all)+i] {
+		} else if narrows[i] && !moreWiden { // or it might widen as well
 			found = append(found, e.difference(Narrowing))
 		}
+	}
+	if moreWiden || moreNarrow {
+		class := Narrowing
+		if moreWiden {
+			class = Widening
+		}
+		found = append(found, newDifference(class, "policy", after.pages[0].at().position,
+			"More than %d rules and settings are %s, and not all are listed.", maxListed, class))
 	}
 	return found
 }
@@ -61,10 +73,9 @@ func (t *theory) loosening(all []edit) []claim {
 	explained := t.Or(lifted, anyOf(t, edited, admitted))
 	claims := make([]claim, len(all))
 	for i, e := range all {
-		switch {
-		case e.kept():
+		if e.kept() {
 			claims[i] = t.And(restrained(e), explained.Not())
-		default:
+		} else {
 			claims[i] = t.Or(restrained(e), t.And(admitted(e), lifted.Not()))
 		}
 	}

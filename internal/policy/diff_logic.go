@@ -170,27 +170,38 @@ func anyOf[T any](t *theory, items []T, claimOf func(T) claim) claim {
 	return c
 }
 
-// possible reports, for each claim, whether some action that the theory admits makes it true.
-func (t *theory) possible(claims []claim) []bool {
+// possible reports, for each claim, whether some action that the theory admits makes it true. Each search costs
+// as much as the theory is large, so once it has found limit claims it only says whether there are more.
+func (t *theory) possible(claims []claim, limit int) (found []bool, more bool) {
 	const satisfiable = 1
 	solver := gini.NewV(t.Len())
-	t.ToCnf(solver)
-	for _, axiom := range t.axioms {
-		solver.Add(axiom)
+	require := func(alternatives ...claim) {
+		for _, c := range alternatives {
+			solver.Add(c)
+		}
 		solver.Add(z.LitNull)
 	}
-	found := make([]bool, len(claims))
-	for i, c := range claims {
-		if found[i] || c == t.F {
-			continue
+	t.ToCnf(solver)
+	for _, axiom := range t.axioms {
+		require(axiom)
+	}
+	found = make([]bool, len(claims))
+	for count := 0; ; {
+		open := []claim{t.F}
+		for i, c := range claims {
+			if !found[i] {
+				open = append(open, c)
+			}
 		}
-		if solver.Assume(c); solver.Solve() != satisfiable {
-			continue
+		slices.Sort(open)
+		require(slices.Compact(open)...)
+		if more = solver.Solve() == satisfiable; !more || count >= limit {
+			return found, more
 		}
-		found[i] = true
-		for j := i + 1; j < len(claims); j++ { // one example often serves for many
-			found[j] = found[j] || claims[j].Var() <= solver.MaxVar() && solver.Value(claims[j])
+		for i, c := range claims {
+			if !found[i] && solver.Value(c) {
+				found[i], count = true, count+1
+			}
 		}
 	}
-	return found
 }

@@ -3,6 +3,8 @@ package policy
 import (
 	"math/big"
 	"slices"
+
+	"github.com/remit/remit/aars"
 )
 
 // confine mirrors mission.judge.
@@ -26,14 +28,14 @@ func (m *model) confine(ms *mission) barriers {
 	return m.highest(m.barrier(refusal, refused), m.barrier(guardedQuestion, unlisted))
 }
 
-// protects mirrors assets.touched. The page that a browser shows counts as a host here, though not for distrust.
+// protects mirrors assets.touched.
 func (m *model) protects(a *assets) claim {
-	host := func(h hostPattern) claim { return related(m.theory, "protected host", h, hostPattern.touchesWithin) }
 	touched := m.Ors(
-		anyOf(m.theory, slices.Concat(a.Hosts, a.Domains), host), anyOf(m.theory, a.Recipients, m.addresses),
+		anyOf(m.theory, slices.Concat(a.Hosts, a.Domains), m.reaches), anyOf(m.theory, a.Recipients, m.addresses),
 		m.matchTools(a.Tools).touches, m.matchTables(a.Tables).touches)
 	if a.Paths != nil {
-		touched = m.Or(touched, m.matchPaths("label", a.Paths).touches)
+		cutShort := m.And(m.observes, m.sensitivity[aars.SensitivityUnknown])
+		touched = m.Or(touched, m.Choice(cutShort, m.matchPaths("unwalked", a.Paths).touches, m.matchPaths("label", a.Paths).touches))
 	}
 	return touched
 }

@@ -186,6 +186,20 @@ func TestDiffNamesWhatIsResponsible(t *testing.T) {
 	}
 }
 
+func TestDiffFindsOneWideningAmongManyEdits(t *testing.T) {
+	text := "rules:"
+	for i := range 3 * maxListed {
+		text += fmt.Sprintf("\n- {tool: t%d, action: update, decision: allow}", i)
+	}
+	if got := diffOf(t, text, "default"); got.Class != Narrowing || len(got.Differences) < maxListed {
+		t.Errorf("got %v with %d differences", got.Class, len(got.Differences))
+	}
+	got := diffOf(t, text, "actions: {delete: allow}")
+	if got.Class != Widening || got.Differences[0].Rule != "actions/delete" || got.Differences[1].Class != Narrowing {
+		t.Errorf("got %v, starting with %v", got.Class, got.Differences[:2])
+	}
+}
+
 func TestDiffAccountsForEveryKey(t *testing.T) {
 	var check func(reflect.Type)
 	check = func(of reflect.Type) {
