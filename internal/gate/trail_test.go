@@ -168,3 +168,13 @@ func BenchmarkDecisionOnALongTrail(b *testing.B) {
 		})
 	}
 }
+
+func TestRepeatDoesNotHideASequence(t *testing.T) {
+	w := newWorld(t, editsAndMails+"\ncomposition_rules: [{if: [create, communicate, delete], decision: deny}]")
+	w.runs("send_mail", mail("Hello"))
+	w.runs("write_file", newFile("a.md"))
+	w.asks("delete_order", `{"id":1}`)
+	w.runs("send_mail", mail("Hello"))
+	w.runs("write_file", newFile("b.md"))
+	w.refuses("delete_order", `{"id":2}`, "Remit refused")
+}

@@ -122,15 +122,15 @@ func (c *composition) earlier(terms []actionPattern, t *trail.Trail) (sources []
 		i := -1
 		for j := range t.Marks {
 			m := &t.Marks[j]
-			if (c.AnyOrder || mayHaveRecurred(m) || m.Step >= step && j != previous) && term.marks(m) {
+			follows := c.AnyOrder || mayHaveRecurred(m) || m.Step >= step && (j != previous || m.First < m.Step)
+			if follows && (i < 0 || m.First < t.Marks[i].First) && term.marks(m) {
 				i = j
-				break
 			}
 		}
 		if i < 0 {
 			return nil, false
 		}
-		step, previous, sources = max(step, t.Marks[i].Step), i, append(sources, t.Marks[i].Source)
+		step, previous, sources = max(step, t.Marks[i].First), i, append(sources, t.Marks[i].Source)
 	}
 	return sources, true
 }

@@ -54,6 +54,7 @@ type Source struct {
 type Mark struct {
 	// Source is the latest such call or, for ordinary reads, the first.
 	Source
+	First int `json:"first"` // the step of the first such call
 	// Action has the verb, effect, traits and graded modifiers that they share, and no targets.
 	Action   call.Action `json:"action"`
 	Approved bool        `json:"approved,omitempty"` // a person approved the call itself
@@ -109,12 +110,14 @@ func (t *Trail) After(source Source, profile call.Profile, approved bool) *Trail
 func (t *Trail) mark(m Mark) (changed bool) {
 	i := slices.IndexFunc(t.Marks, func(old Mark) bool { return old.sameKind(&m) })
 	if i < 0 {
+		m.First = m.Step
 		t.Marks = append(slices.Clip(t.Marks), m)
 		return true
 	}
 	if t.Marks[i].Step == m.Step || m.ordinary() {
 		return false
 	}
+	m.First = t.Marks[i].First
 	t.Marks = slices.Concat(t.Marks[:i], t.Marks[i+1:], []Mark{m})
 	return true
 }
