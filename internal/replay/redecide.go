@@ -11,12 +11,12 @@ import (
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/secret"
 )
 
 // What the ledger has in place of a secret, and at the end of text that was cut.
 const (
-	maskMark = "[secret]"
-	cutMark  = "…"
+	cutMark = "…"
 )
 
 // A decision is a verdict on a recorded call, with what makes it less than sure.
@@ -88,7 +88,7 @@ func (d *decision) grantable() bool {
 func (r *ledgerReplay) doubtLostData(d *decision, request policy.Request, cut bool) {
 	lost := func(value any) (found bool) {
 		call.EachText(value, func(text string) {
-			found = found || strings.Contains(text, maskMark) || cut && strings.HasSuffix(text, cutMark)
+			found = found || strings.Contains(text, secret.Marker) || cut && strings.HasSuffix(text, cutMark)
 		})
 		return found
 	}

@@ -58,7 +58,7 @@ func (h *harvest) value(key string, value, masked any) {
 		h.value(key, string(value), masked)
 	case string:
 		if masked != value || h.credentialFile {
-			h.text(key, value, masked == marker)
+			h.text(key, value, masked == Marker)
 		}
 		if key == "blob" {
 			if decoded, ok := decodeText(value); ok {
@@ -127,7 +127,7 @@ func (h *harvest) line(line string) {
 }
 
 func (h *harvest) add(value, kind string) {
-	if value != marker {
+	if value != Marker {
 		h.found = append(h.found, Found{Value: value, Kind: kind})
 	}
 }

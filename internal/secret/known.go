@@ -24,7 +24,7 @@ const (
 
 // Add adds a value.
 func (k *Known) Add(value string) {
-	if len(value) < startLength || value == marker || k.Has(value) {
+	if len(value) < startLength || value == Marker || k.Has(value) {
 		return
 	}
 	if k.byStart == nil {
@@ -65,8 +65,8 @@ func (k *Known) maskKnownIn(value any) any {
 	case string:
 		return k.maskKnown(value)
 	case json.Number:
-		if k.maskKnown(string(value)) == marker {
-			return marker
+		if k.maskKnown(string(value)) == Marker {
+			return Marker
 		}
 	case []any:
 		list := make([]any, len(value))

@@ -24,7 +24,7 @@ func TestKnown(t *testing.T) {
 		}
 	}
 	got := known.MaskValue(map[string]any{"body": []any{"it is teal-otter-4410", json.Number("90417725"), json.Number("7")}})
-	if want := (map[string]any{"body": []any{"it is [secret]", marker, json.Number("7")}}); !reflect.DeepEqual(got, want) {
+	if want := (map[string]any{"body": []any{"it is [secret]", Marker, json.Number("7")}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

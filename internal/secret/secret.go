@@ -12,8 +12,8 @@ package secret
 
 import "strings"
 
-// marker stands in for a masked value.
-const marker = "[secret]"
+// Marker stands in for a masked value.
+const Marker = "[secret]"
 
 // A Match is the place of a secret value in a text.
 type Match struct {
@@ -51,7 +51,7 @@ func replace(text string, matches []Match) string {
 	end := 0
 	for _, m := range matches {
 		masked.WriteString(text[end:m.Start])
-		masked.WriteString(marker)
+		masked.WriteString(Marker)
 		end = m.End
 	}
 	masked.WriteString(text[end:])

@@ -21,15 +21,15 @@ func MaskValue(value any) any {
 func maskValue(value any, key meaning) (masked any, changed bool) {
 	switch v := value.(type) {
 	case string:
-		if v != marker && key.covers(v) {
-			return marker, true
+		if v != Marker && key.covers(v) {
+			return Marker, true
 		}
 		if text := Mask(v); text != v {
 			return text, true
 		}
 	case json.Number:
 		if key.covers(string(v)) {
-			return marker, true
+			return Marker, true
 		}
 	case []any:
 		if list := maskList(v, key); list != nil {

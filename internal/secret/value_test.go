@@ -66,8 +66,8 @@ func TestMaskValueMasksNumbers(t *testing.T) {
 }
 
 func TestMaskedKeysKeepEveryField(t *testing.T) {
-	got := MaskValue(map[string]any{marker: "a", "gh" + "o_" + generated(36): "b", "gh" + "p_" + generated(36): "c"})
-	if want := (map[string]any{marker: "a", marker + " 2": "b", marker + " 3": "c"}); !reflect.DeepEqual(got, want) {
+	got := MaskValue(map[string]any{Marker: "a", "gh" + "o_" + generated(36): "b", "gh" + "p_" + generated(36): "c"})
+	if want := (map[string]any{Marker: "a", Marker + " 2": "b", Marker + " 3": "c"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

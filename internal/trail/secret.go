@@ -1,6 +1,7 @@
 package trail
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -46,7 +47,7 @@ func (s *Secret) Strays(a *call.Action, upstream string) string {
 	case !outward && (upstream == s.Source.Upstream || staysHere(a)):
 		return ""
 	default:
-		return upstream
+		return cmp.Or(upstream, "the server")
 	}
 }
 

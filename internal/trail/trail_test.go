@@ -84,6 +84,7 @@ func TestStrays(t *testing.T) {
 		{action(aars.Read, call.Targets{Hosts: []string{"db.example.com", "localhost"}}), "web", ""},
 		{action(aars.Read, call.Targets{Hosts: []string{"localhost", "example.org"}}), "ci", "example.org"},
 		{action(aars.Query, call.Targets{}), "search", "search"},
+		{action(aars.Publish, call.Targets{}), "", "the server"},
 		{action(aars.Update, call.Targets{}), "vault", ""},
 		{action(aars.Publish, call.Targets{}), "vault", "vault"},
 		{action(aars.Update, call.Targets{}), "CI", ""},
