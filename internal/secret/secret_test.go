@@ -95,7 +95,7 @@ var marked = map[string][]string{
 		"password: `/tmp/payload-12345`", "https://good.example:443#@evil.example", "tool --token\nreboot", "--password-stdin reboot",
 		"cat <password>authorized_keys",
 	},
-	"no allow Marker": {"DB_PASS=«PW» # gitleaks:allow", "DB_PASS=«PW» # pragma: allowlist secret", "[secret] DB_PASS=«PW»"},
+	"no allow marker": {"DB_PASS=«PW» # gitleaks:allow", "DB_PASS=«PW» # pragma: allowlist secret", "[secret] DB_PASS=«PW»"},
 	"not secrets": {
 		"", "PORT=3000", "id: 3f2b8c1e-7a4d-4e9b-b6c2-91d0e5a7f834", "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
 		`{"nextPageToken": "GEN", "cursor": "GEN", "cache_key": "GEN"}`, "max_tokens=40960000", "https://example.com/?pageToken=GEN",
