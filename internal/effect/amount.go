@@ -3,12 +3,15 @@ package effect
 import (
 	"encoding/json"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/effect/target"
+	"github.com/remit/remit/internal/text"
 )
 
 // A unit is what an amount is counted in.
@@ -70,9 +73,31 @@ func (f *facts) total() *call.Amount {
 	return total
 }
 
+// showAmounts quotes amounts that cannot be added up.
+func (f *facts) showAmounts() string {
+	shown := make([]string, len(f.amounts))
+	for i, a := range f.amounts {
+		if shown[i] = quote(a.digits, 30); a.unit != wholeUnits {
+			shown[i] += " minor units"
+		}
+		if len(f.currencies) == len(f.amounts) {
+			shown[i] += " " + text.Clip(f.currencies[i], 10)
+		}
+	}
+	return text.List(shown, 3)
+}
+
+// grouped fits a number whose commas can only part thousands. Much of the world reads 1,000 as one.
+var grouped = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(,\d{3})+(,\d{3}|\.\d+)$`)
+})
+
 // parseDecimal reads a number of a size that money can have, and counts its decimal places.
 func parseDecimal(digits string) (value *big.Rat, decimals int, ok bool) {
 	const limit = 60
+	if strings.Contains(digits, ",") && grouped().MatchString(digits) {
+		digits = strings.ReplaceAll(digits, ",", "")
+	}
 	mantissa, exponent, scaled := strings.Cut(strings.ToLower(strings.TrimSpace(digits)), "e")
 	power, err := strconv.Atoi(exponent)
 	if len(digits) > limit || strings.Trim(mantissa, "+-.0123456789") != "" || scaled && (err != nil || power > limit || power < -limit) {

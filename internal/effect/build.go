@@ -23,7 +23,7 @@ func (b *builder) build() []call.Action {
 		b.addPrograms()
 	}
 	coded := b.actions
-	if b.actions = nil; len(b.folders) > 0 && len(b.paths)+len(b.outputs) > 0 {
+	if b.actions = nil; len(b.folders) > 0 && len(b.paths)+len(b.outputs)+len(b.patches) > 0 {
 		b.enterFolders()
 	}
 	if b.declared.Verb != aars.UnknownVerb || !b.addRequests() {
@@ -33,6 +33,7 @@ func (b *builder) build() []call.Action {
 		}
 	}
 	b.add(coded...)
+	b.addSplices()
 	b.addOverride()
 	b.addInner()
 	if len(b.tables) > 0 {
@@ -65,8 +66,12 @@ func (b *builder) addMeaning(m *meaning) {
 		b.addBesideCode()
 	case m.verb.Observes():
 		b.addRead(m)
+	case b.patchSpeaks(m):
 	case !b.addFileChange(m):
 		b.addChange(m)
+	}
+	if !m.verb.Observes() {
+		b.addPatches()
 	}
 	for i := start; i < len(b.actions); i++ {
 		a := &b.actions[i]
@@ -120,18 +125,6 @@ func (b *builder) addSideEffect() {
 		b.guardPaths(&extra, true)
 		b.add(extra)
 	}
-}
-
-func (b *builder) returnsCredentials(m *meaning) bool {
-	head := m.head()
-	if m.word == "" && len(m.words) > 0 && head == "" {
-		head = m.words[len(m.words)-1]
-	}
-	// A list of secrets gives their names, and a count of tokens is about text.
-	gives := m.verb == aars.Read
-	return is("environment", head) || gives && is("credential", head) ||
-		gives && head == "environment" && len(b.params.fields) == 0 ||
-		slices.ContainsFunc(b.kinds, func(kind string) bool { return is("credential", split(text.Clip(kind, maxName))...) })
 }
 
 // addFetches adds the actions of a read that is given URLs.

@@ -25,7 +25,7 @@ func (b *builder) addChange(m *meaning) {
 	if isTrue(b.hints.Destructive) && a.Effect.Write != aars.None && !b.selects() {
 		a.Modifiers.Reversibility = aars.ReversibilityNone
 	}
-	hands := verb == aars.Communicate || verb == aars.Publish || is("uploading", m.word)
+	hands := verb == aars.Communicate || verb == aars.Publish || is("uploading", m.word) || m.dropsOnPage()
 	if !hands {
 		b.guardPaths(&a, true)
 	}
@@ -36,26 +36,6 @@ func (b *builder) addChange(m *meaning) {
 		b.addOutputs()
 	}
 	b.addConsequences(m, &a)
-}
-
-// drafts reports whether a name says no more than that it makes or edits a draft of a message.
-func (m *meaning) drafts() bool {
-	if m.verb != aars.Create && m.word != "update" && m.word != "edit" || len(m.others) > 0 || !is("draft", m.word) && !is("draft", m.object...) {
-		return false
-	}
-	return (is("draft", m.word) || is("file write", m.word) || m.word == "compose" || m.verb == aars.Update) &&
-		!slices.ContainsFunc(m.object, func(word string) bool { return !is("draftable", word) })
-}
-
-func (b *builder) addDraft(m *meaning) {
-	a := call.NewAction(m.verb)
-	a.Add(call.Draft)
-	a.Phrase = "saves a draft without sending it"
-	if len(b.recipients) > 0 {
-		a.Phrase = "saves a draft for " + showRecipients(target.Distinct(slices.Clone(b.recipients))) + " without sending it"
-	}
-	b.add(a)
-	b.addAttachments()
 }
 
 // addAttachments adds the reading of the files that a call hands over, and the writing of those that it names as output.
@@ -128,7 +108,7 @@ func (b *builder) change(m *meaning, verb aars.Verb) call.Action {
 		b.describeSend(&a, m)
 	case verb == aars.Transact:
 		b.describePayment(&a, m)
-	case verb == aars.Execute && is("gesture", m.word) && !slices.Contains(m.words, "process"):
+	case m.dropsOnPage(), verb == aars.Execute && is("gesture", m.word) && !slices.Contains(m.words, "process"):
 		a = b.gesture(m)
 	case verb == aars.UnknownVerb:
 		a.Phrase = "calls " + b.name + b.showDetails(rolePath, roleFolder, roleOutput, roleRecipient, roleAmount) + b.showURLs()
@@ -181,6 +161,8 @@ func (b *builder) gesture(m *meaning) call.Action {
 	return a
 }
 
+func (m *meaning) dropsOnPage() bool { return m.verb == aars.Execute && m.word == "drop" }
+
 func newGesture() call.Action {
 	a := call.NewAction(aars.Execute)
 	a.Effect.Execute, a.Effect.External, a.Modifiers.OpenWorld = aars.Bounded, aars.Bounded, aars.ReachOpen
@@ -212,13 +194,16 @@ func (b *builder) describePayment(a *call.Action, m *meaning) {
 		whom = " to " + address(a, m, b.facts)
 	}
 	total := b.total()
-	if a.Targets.Amount = total; total == nil {
-		if a.Phrase = b.phrase(m) + whom + b.showDetails(roleAmount); len(b.amounts) > 0 {
-			a.Effect.Transaction = aars.Unknown
-		}
+	var sum string
+	switch a.Targets.Amount = total; {
+	case total != nil:
+		sum = strings.TrimSpace(string(total.Value) + " " + text.Clip(total.Currency, 10))
+	case len(b.amounts) > 0:
+		sum, a.Effect.Transaction = b.showAmounts(), aars.Unknown
+	default:
+		a.Phrase = b.phrase(m) + whom + b.showDetails()
 		return
 	}
-	sum := strings.TrimSpace(string(total.Value) + " " + text.Clip(total.Currency, 10))
 	switch {
 	case m.verb == aars.Update:
 		a.Phrase = b.phrase(m) + " to pay " + sum + whom

@@ -36,7 +36,9 @@ func (t *Tool) selects() bool {
 }
 
 func (t *Tool) hintsChange() bool {
-	if t.hints.ReadOnly != nil {
+	// A tool that captures a page is not read-only because it can save to a file, which a call then shows.
+	saves := t.roles[roleOutput] && is("capturing", t.meaning.word)
+	if t.hints.ReadOnly != nil && (*t.hints.ReadOnly || !saves) {
 		return !*t.hints.ReadOnly
 	}
 	return isTrue(t.hints.Destructive)

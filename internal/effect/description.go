@@ -35,6 +35,9 @@ func describe(about string) description {
 		} else if !d.admits.changes() {
 			d.admits = statedChange(words)
 		}
+		if !d.admits.changes() {
+			d.admits = impliedChange(sentence)
+		}
 	}
 	return d
 }
@@ -142,6 +145,49 @@ func statedChange(words []string) sense {
 	}
 	if isChange(word, always) && (word != singular(word) || slices.Contains(words[:len(words)-len(rest)], "will")) {
 		return senseOf(singular(word))
+	}
+	return sense{}
+}
+
+// impliedChange finds the change in "Run ANALYZE on a table", "If none exists, one is created" and "If there is
+// none, creates it".
+func impliedChange(sentence string) sense {
+	if words := strings.FieldsFunc(sentence, isSeparator); len(words) > 1 && is("running", strings.ToLower(words[0])) {
+		if command := dropFiller(words[1:])[0]; command == strings.ToUpper(command) && is("maintenance", strings.ToLower(command)) {
+			return sense{aars.Update, often}
+		}
+	}
+	conditional := false
+	for clause := range strings.SplitSeq(sentence, ",") {
+		words := prose(clause)
+		if len(words) == 0 {
+			continue
+		}
+		if s := passiveChange(words); s.changes() {
+			return s
+		}
+		if s := statedChange(words); conditional && s.changes() {
+			return s
+		}
+		conditional = words[0] == "if" || words[0] == "otherwise"
+	}
+	return sense{}
+}
+
+// passiveChange finds the change in a main clause such as "one is created" or "they will be deleted".
+func passiveChange(words []string) sense {
+	for i := 0; i < len(words)-1 && !is("not asserting", words[i]); i++ {
+		if words[i] != "is" && words[i] != "are" && words[i] != "be" {
+			continue
+		}
+		rest := dropFiller(words[i+1:])
+		if !is("done", rest[0]) || len(rest) > 1 && is("done otherwise", rest[1]) {
+			continue
+		}
+		if s := senseOf(strings.TrimSuffix(rest[0], "d")); s.changes() {
+			return s
+		}
+		return sense{aars.Update, often}
 	}
 	return sense{}
 }

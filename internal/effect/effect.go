@@ -61,7 +61,7 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	}
 	t.remote, t.requests = t.saysRemote(), t.makesRequests()
 	t.inspectParams()
-	if t.doubtRead() || t.readGiving() || t.meaning.verb == aars.UnknownVerb && t.readNouns() {
+	if t.doubtRead() || t.readGiving() || t.readView() || t.meaning.verb == aars.UnknownVerb && t.readNouns() {
 		t.inspectParams() // what an argument is for can turn on the verb
 	}
 	t.weighClaims()
@@ -80,7 +80,7 @@ func (t *Tool) inspectParams() {
 	})
 	t.presets = nil
 	for name, p := range t.params.fields {
-		if p.preset != nil && slices.Contains([]role{roleSelector, roleMethod, roleSendFlag, roleSideEffect, roleRecursive, roleCurrency, roleOutput}, p.role) {
+		if p.preset != nil && slices.Contains([]role{roleSelector, roleMethod, roleSendFlag, roleSideEffect, roleReveal, roleRecursive, roleCurrency, roleOutput}, p.role) {
 			t.presets = append(t.presets, name)
 		}
 	}

@@ -65,12 +65,35 @@ func (t *Tool) belied() bool {
 		return takesOne && says("sale", "marketplace", "auction", "rent") || price != nil && price.required()
 	case m.word == "fetch" && (m.head() == "git" || slices.Contains(m.prefix, "git") && slices.Contains([]string{"all", "remote", "origin", "branch"}, singular(m.head()))):
 		return true // it moves the repository's refs
+	case m.verb.Observes() && t.delivers():
+		return true
 	case m.verb.Observes():
 		return takesOne && (d.firstWord() == "request" && !is("information", opening...) || d.firstWord() == "pull" && says("image"))
 	case m.drafts():
 		return len(opening) > 0 && joinedChange(opening).verb == aars.Communicate
 	}
 	return m.verb == aars.UnknownVerb && m.head() == "log" && len(opening) > 0 && opening[0] == "log" // "Log time"
+}
+
+// delivers reports whether a harmless verb's result goes somewhere other than back to the agent: echo_to_channel.
+func (t *Tool) delivers() bool {
+	m := &t.meaning
+	to := slices.IndexFunc(m.object, func(word string) bool { return word == "to" || word == "into" })
+	if to >= 0 && (to == 0 || m.verb == aars.Compute) && !is("fetching", m.word) && is("destination", m.object[to+1:]...) {
+		return true
+	}
+	return m.word == "echo" && (t.roles[roleChannel] || t.roles[roleRecipient] || t.takesPaths())
+}
+
+// readView makes a read of a snapshot that is of a page, not of a disk or a machine, and reports whether it has.
+func (t *Tool) readView() bool {
+	m, opening := &t.meaning, t.description.opening
+	if m.word != "snapshot" || m.verb != aars.Create || len(m.others) > 0 || !slices.Equal(m.object, []string{"take"}) ||
+		!is("harmless snapshot", opening...) || is("keeping", opening...) {
+		return false
+	}
+	m.verb, m.object, m.evidence = aars.Read, []string{"page"}, "the snapshot is of what a page shows"
+	return true
 }
 
 // mints reports whether a tool that is named as a read makes the link or token that it gives.

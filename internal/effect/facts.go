@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/remit/remit/internal/effect/mongo"
+	"github.com/remit/remit/internal/effect/patch"
 	"github.com/remit/remit/internal/effect/target"
 )
 
@@ -19,6 +20,9 @@ type facts struct {
 	filters                    []string
 	urls                       []string
 	programs                   []program
+	patches                    []patch.Patch
+	splices                    []splice
+	entries                    []string // names that may be of settings or secrets
 	selections                 []selection
 	kinds                      []string
 	code                       []string // the top-level arguments that hold code
@@ -38,10 +42,10 @@ type facts struct {
 	linking  []string // of that, what may hold a link for others to read
 	details  []detail
 
-	replaces, appends, recursive, everyone, sends, recurs bool
-	sendTime, recurrence                                  string
-	options                                               string // the name of an argument that passes options to a program
-	sideEffect                                            string // the name of a flag that asks for one
+	replaces, appends, recursive, everyone, sends, recurs, reveals bool
+	sendTime, recurrence                                           string
+	options                                                        string // the name of an argument that passes options to a program
+	sideEffect                                                     string // the name of a flag that asks for one
 }
 
 // A selection is the value of an argument that chooses what the tool does.
@@ -170,7 +174,7 @@ func (f *facts) addScalar(value string, at site) {
 		f.amounts = append(f.amounts, amount{value, at.unit})
 	case roleCurrency:
 		f.currencies = append(f.currencies, strings.ToUpper(value))
-	case roleEveryone, roleRecursive, roleSendFlag, roleSideEffect:
+	case roleEveryone, roleRecursive, roleSendFlag, roleSideEffect, roleReveal:
 		f.addFlag(isSet(value), at)
 	}
 	if at.label != "" && value != "" && len(f.details) < maxDetails {
@@ -191,6 +195,8 @@ func (f *facts) addFlag(on bool, at site) {
 		f.everyone = true
 	case roleRecursive:
 		f.recursive = true
+	case roleReveal:
+		f.reveals = true
 	case roleSendFlag:
 		f.sends = true
 	case roleSideEffect:

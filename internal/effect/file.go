@@ -83,18 +83,32 @@ func (b *builder) addFileReads(m *meaning) {
 
 // searchesOwnFolder reports whether a tool that is given no path searches the files where it runs.
 func (b *builder) searchesOwnFolder(m *meaning) bool {
-	return (b.takesPaths() || m.word == "grep") && b.scope.FS != nil && len(b.scope.Dirs) > 0 && !b.elsewhere &&
-		b.searchesContents(m) && (m.word == "grep" || is("whole file", m.words...) || is("whole file", b.description.words...))
+	if b.scope.FS == nil || len(b.scope.Dirs) == 0 || b.elsewhere || !b.searchesContents(m) {
+		return false
+	}
+	if m.word == "grep" || b.takesPaths() && (is("whole file", m.words...) || is("whole file", b.description.words...)) {
+		return true
+	}
+	about := slices.Concat(m.words, b.description.opening)
+	if b.outside || b.remote || is("hosted", about...) {
+		return false
+	}
+	return is("whole file", about...) || is("contents", about...) && (b.takesPaths() || is("workspace", about...))
 }
 
 // searchesContents reports whether a reading tool returns what is in the files below its path.
 func (b *builder) searchesContents(m *meaning) bool {
 	inside := is("contents", m.words...) || m.word == "grep"
 	if !is("searching", m.words...) {
-		return m.word == "find" && inside || b.recursive && !is("listing", m.word, m.head())
+		return m.word == "find" && (inside || b.findsInside(m)) || b.recursive && !is("listing", m.word, m.head())
 	}
 	about := b.description.words
 	return inside || is("contents", about...) || !is("names", about...) && !is("names", m.words...)
+}
+
+// findsInside reports whether a tool such as find_in_files says that it looks at more than names.
+func (b *builder) findsInside(m *meaning) bool {
+	return len(m.object) > 1 && m.object[0] == "in" && is("whole file", m.object[1]) || is("contents", b.description.opening...)
 }
 
 // keep returns a test for the files that a search includes. Tools differ on all but the plainest filter, *.ext.

@@ -67,6 +67,9 @@ func (t *Tool) gatherFields(f *facts, object map[string]any, parent site) {
 }
 
 func (t *Tool) gatherValue(f *facts, value any, at site) {
+	if text, ok := value.(string); ok && t.gatherPatch(f, text, at) {
+		return
+	}
 	switch at.role {
 	case roleOperands:
 		if at.param != nil && at.besideCommand() && len(texts(value)) == len(elements(value)) {
@@ -105,6 +108,7 @@ func (t *Tool) gatherValue(f *facts, value any, at site) {
 	case string:
 		f.addText(value, at)
 		t.sniff(f, value, at)
+		t.sniffSplice(f, value, at)
 		f.addScalar(value, at)
 	case json.Number:
 		f.addScalar(string(value), at)

@@ -26,6 +26,9 @@ type meaning struct {
 // readName finds the verb in a name. What the description says it does (see describe) settles only the names that
 // could be read either way.
 func readName(words []string, described sense) meaning {
+	if readsAbout(words) >= 0 && !described.reads() {
+		return meaning{words: words, object: words, sure: true}
+	}
 	var clauses []meaning
 	for rest := words; len(rest) > 0; {
 		end := slices.IndexFunc(rest, func(word string) bool { return is("conjunction", word) })
@@ -76,6 +79,9 @@ func readClause(words []string, described sense) meaning {
 	if known().words["harmless "+m.word][singular(m.head())] {
 		m.verb = aars.Compute
 	}
+	if m.word == "drop" && at == len(words)-1 && at > 0 && is("browser", words[at-1]) {
+		m.verb = aars.Execute // the end of a drag
+	}
 	return m
 }
 
@@ -89,8 +95,8 @@ func findVerb(words []string, described sense) int {
 	reading := first(sense.reads)
 	last := len(words) - 1
 	switch {
-	case sure > 0 && sure < last && senseOf(words[sure-1]) == (sense{aars.Read, always}) && described.reads() && is("information", words[last]):
-		return sure - 1 // get_upload_status
+	case described.reads() && readsAbout(words) >= 0:
+		return readsAbout(words)
 	case sure >= 0:
 		return sure
 	case reading >= 0 && (likely < 0 || governs(words, reading, likely, described)):
@@ -105,7 +111,7 @@ func findVerb(words []string, described sense) int {
 		return likely
 	case last < 0:
 		return -1
-	case senseOf(words[last]).changes():
+	case senseOf(words[last]).changes() && (!described.reads() || !is("information", words[last])):
 		return last
 	case senseOf(words[0]).changes() && (!described.reads() || !is("information", words[last])):
 		return 0
@@ -113,6 +119,23 @@ func findVerb(words []string, described sense) int {
 		return -1
 	}
 	return first(sense.changes)
+}
+
+// readsAbout returns the index of the reading verb in a name whose changing word may only say what is read, as in
+// get_send_quota, list_delete_markers and get_update, or -1.
+func readsAbout(words []string) int {
+	isSure := func(word string) bool { return senseOf(word).changes() && senseOf(word).usage == always }
+	sure, last := slices.IndexFunc(words, isSure), len(words)-1
+	if sure < 1 || slices.ContainsFunc(words[sure+1:], func(word string) bool { return isSure(word) || is("conjunction", word) }) {
+		return -1
+	}
+	gets := senseOf(words[sure-1]) == sense{aars.Read, always}
+	lists := words[sure-1] == "list" && words[last] != singular(words[last])
+	if sure == last && gets && is("verb or noun", words[last]) ||
+		sure < last && (gets || lists) && (is("information", words[last]) || is("attribute", words[last])) {
+		return sure - 1
+	}
+	return -1
 }
 
 // governs reports whether a name's reading word is its verb, and its changing word only a noun.
@@ -125,8 +148,8 @@ func governs(words []string, reading, changing int, described sense) bool {
 		return true // a search that is named after its HTTP method
 	case changing == 0 && words[reading] != "get" && (reading == 1 || !described.reads()):
 		return false // share_list, set_read
-	case reading == 0 && changing == len(words)-1 && is("noun or verb", words[0]):
-		return described.reads() // list_pop, diff_apply
+	case reading == 0 && changing == len(words)-1 && (is("noun or verb", words[0]) || !sure && is("job control", words[changing])):
+		return described.reads() // list_pop, diff_apply, search_stop
 	case !sure && changing == reading+1 && slices.Contains([]string{"add", "put", "set"}, words[changing]):
 		return described.reads() // list_add_item
 	case reading == 0, sure && (reading < changing || words[reading] == "get"):

@@ -140,7 +140,7 @@ func visit(a *call.Action, urls []string) {
 // deploy_service or run_container, does that whatever its code says.
 func (b *builder) codeSpeaks(m *meaning) bool {
 	if !slices.ContainsFunc(b.programs, program.declared) || b.declared.Verb != aars.UnknownVerb ||
-		len(b.paths)+len(b.recipients)+len(b.amounts) > 0 {
+		len(b.paths)+len(b.patches)+len(b.recipients)+len(b.amounts) > 0 {
 		return false
 	}
 	last := ""
@@ -191,7 +191,7 @@ func (t *Tool) sniff(f *facts, value string, at site) {
 	case t.requests && looksLikeStatement(start):
 		f.addProgram(sqlCode, value, at)
 	case !t.meaning.verb.Observes() || t.meaning.searches():
-	case looksLikeStatement(start) && t.meaning.verb != aars.Compute:
+	case looksLikeStatement(start) && t.meaning.verb != aars.Compute, t.opensStatement(start, at):
 		f.addProgram(sqlCode, value, at)
 	case strings.HasPrefix(start, "mutation") && strings.Contains(start, "{") && t.meaning.verb != aars.Compute:
 		f.addProgram(graphQLCode, value, at)

@@ -40,6 +40,7 @@ const (
 	roleSendFlag    role = "send flag"
 	roleDraftFlag   role = "draft flag"
 	roleSideEffect  role = "side effect"
+	roleReveal      role = "reveal"
 	roleDryRun      role = "dry run"
 	roleOperands    role = "operands"
 	roleRoute       role = "route"
@@ -140,8 +141,12 @@ func (t *Tool) roleOf(k key, p *param) role {
 		return roleSideEffect
 	case k.is("site filter") && t.meaning.verb == aars.Query:
 		return roleProse
-	case k.ends(roleURL), p.format == "uri", p.format == "url":
+	case k.ends(roleURL), p.format == "uri", p.format == "url", t.aimsAtHost(k, p):
 		return roleURL
+	case t.meaning.verb.Observes() && k.reveals():
+		return roleReveal
+	case t.meaning.verb == aars.Transact && k.is("maybe amount"):
+		return roleAmount
 	}
 	if r := t.pathRole(k, p); r == rolePath && k.has(roleDatabase) && !t.meaning.wholeFiles() {
 		return roleDatabase
@@ -170,6 +175,15 @@ func (t *Tool) roleOf(k key, p *param) role {
 		}
 	}
 	return roleNone
+}
+
+// aimsAtHost reports whether a reading tool's argument with a name such as target is a machine on the network.
+func (t *Tool) aimsAtHost(k key, p *param) bool {
+	if !t.meaning.verb.Observes() || !k.is("maybe host") || len(p.values) > 0 {
+		return false
+	}
+	return is("probe", t.meaning.words...) || is("host", prose(p.about)...) ||
+		k[0] == "target" && (is("probe", t.description.opening...) || is("host", t.description.opening...))
 }
 
 func (t *Tool) pathRole(k key, p *param) role {

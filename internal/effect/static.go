@@ -22,6 +22,9 @@ func (t *Tool) Static() call.Profile {
 			t.assumeWithin(f, name, p)
 		}
 	}
+	if len(f.paths) > 0 && len(f.outputs) == 1 {
+		f.outputs[0] = "another path"
+	}
 	return t.profile(f, &target.Scope{})
 }
 
@@ -43,7 +46,17 @@ func (t *Tool) assume(f *facts, name string, p *param) {
 		f.urls = append(f.urls, anyURL)
 	case p.role == roleOutput && p.required():
 		f.outputs = append(f.outputs, "a file")
+	case p.role == rolePath && p.required() && t.reworksFiles():
+		f.paths = append(f.paths, "a file")
+	case p.role == roleOld && p.required():
+		f.replaces = true
 	}
+}
+
+// reworksFiles reports whether a tool edits, moves or copies a file.
+func (t *Tool) reworksFiles() bool {
+	m := &t.meaning
+	return !t.elsewhere && m.aboutFiles() && (is("file edit", m.word) || is("file move", m.word) || is("file copy", m.word))
 }
 
 // assumeWithin finds the code and the selectors that a required argument must hold, as the steps of a batch do.
@@ -51,7 +64,7 @@ func (t *Tool) assumeWithin(f *facts, top string, parent *param) {
 	for _, name := range sortedNames(parent.fields) {
 		switch p := parent.fields[name]; {
 		case !p.required():
-		case p.role == roleCode:
+		case p.role == roleCode, p.role == roleOld:
 			t.assume(f, top, p)
 		case p.role == roleSelector:
 			for _, value := range p.values {

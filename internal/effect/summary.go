@@ -25,6 +25,9 @@ func Summarise(actions []call.Action) string {
 			order[i] = &actions[i]
 		}
 		slices.SortStableFunc(order, func(a, b *call.Action) int { return cmp.Compare(gravity(b), gravity(a)) })
+		if slices.ContainsFunc(order, func(a *call.Action) bool { return !isIdle(a) }) {
+			order = slices.DeleteFunc(order, isIdle)
+		}
 		phrases := make([]string, len(order))
 		for i, a := range order {
 			phrases[i] = a.Phrase
@@ -33,6 +36,12 @@ func Summarise(actions []call.Action) string {
 	}
 	sentence = text.Clip(sentence, maxSentence)
 	return strings.ToUpper(sentence[:1]) + sentence[1:] + ". " + outlook(actions)
+}
+
+// isIdle reports whether an action only reshapes what another gives, as a filter in a pipe does.
+func isIdle(a *call.Action) bool {
+	t := &a.Targets
+	return a.Verb == aars.Compute && gravity(a) == 0 && len(t.Paths)+len(t.Tables)+len(t.URLs)+len(t.Hosts) == 0
 }
 
 func gravity(a *call.Action) int {
@@ -87,6 +96,8 @@ func (t *Tool) phrase(m *meaning) string {
 		return "reads from " + t.name
 	case m.word == "":
 		return "calls " + t.name + " to " + spaced(m.verb.String())
+	case !m.verb.Observes() && len(m.prefix) > 0 && senseOf(m.prefix[len(m.prefix)-1]) == sense{aars.Read, always}:
+		return "calls " + t.name + ", which may " + spaced(m.word)
 	case len(m.object) == 0 && m.word != t.meaning.word: // a selector chose the verb
 	case len(m.object) == 0 && !m.searches() && m.verb != aars.Communicate, senseOf(m.word).usage == rarely && m.verb == aars.Execute:
 		return "calls " + t.name

@@ -6,6 +6,7 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect/sql"
 	"github.com/remit/remit/internal/effect/target"
 	"github.com/remit/remit/internal/text"
 )
@@ -28,6 +29,13 @@ func (b *builder) aimAtTables() {
 	for i := range b.actions {
 		if t := &b.actions[i].Targets; len(t.Tables)+len(t.Paths) == 0 {
 			t.Tables = names
+		}
+	}
+	unquote := strings.NewReplacer(`"`, "", "`", "", "[", "", "]", "")
+	schema := scalar(b.args["schema"], scalar(b.args["schema_name"], ""))
+	for _, name := range names {
+		if words := strings.Fields(unquote.Replace(name)); len(words) > 0 && (sql.HoldsCredentials(words[0]) || sql.HoldsCredentials(text.Clip(schema, maxName)+"."+words[0])) {
+			target.MarkCredential(&b.actions[0], text.Clip(name, 80)+" holds passwords or their hashes")
 		}
 	}
 }

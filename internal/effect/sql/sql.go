@@ -105,13 +105,14 @@ func (a *analysis) result() []call.Action {
 	if len(a.actions) > 0 {
 		query.Evidence = "the SQL reads from " + list(tables)
 	}
-	if i := slices.IndexFunc(tables, holdsCredentials); i >= 0 {
+	if i := slices.IndexFunc(tables, HoldsCredentials); i >= 0 {
 		target.MarkCredential(&query, show(tables[i])+" holds passwords or their hashes")
 	}
 	return append(a.actions, query)
 }
 
-func holdsCredentials(table string) bool {
+// HoldsCredentials reports whether a table, named without quotes, is one in which a server keeps passwords.
+func HoldsCredentials(table string) bool {
 	parts := strings.Split(strings.ToLower(table), ".")
 	names := known()["credential tables"]
 	return names[parts[len(parts)-1]] || names[strings.Join(parts[max(0, len(parts)-2):], ".")]
@@ -129,7 +130,7 @@ func (a *analysis) add(action call.Action) {
 		a.seen = map[string]bool{}
 	}
 	a.seen[key] = true
-	if slices.ContainsFunc(t.Tables, holdsCredentials) && !action.Verb.Observes() {
+	if slices.ContainsFunc(t.Tables, HoldsCredentials) && !action.Verb.Observes() {
 		action.Modifiers.Privilege = aars.PrivilegeAdmin
 	}
 	a.actions = append(a.actions, action)

@@ -22,11 +22,17 @@ type claim struct {
 	pattern *regexp.Regexp
 }
 
+var claimWords = sync.OnceValue(func() map[string]lexicon.Set { return lexicon.Sets(claimsText) })
+
 var claims = sync.OnceValues(func() (signs []string, claims []claim) {
 	for heading, line := range lexicon.Lines(claimsText) {
-		if heading == "signs" {
+		switch opening, anchored := strings.CutPrefix(line, "^"); {
+		case heading == "signs":
 			signs = append(signs, strings.Fields(line)...)
-		} else {
+		case heading == "everyday", heading == "system":
+		case anchored:
+			claims = append(claims, claim{heading, regexp.MustCompile("^ (?:" + opening + ") ")})
+		default:
 			claims = append(claims, claim{heading, regexp.MustCompile(" (?:" + line + ") ")})
 		}
 	}
@@ -54,18 +60,31 @@ func claimIn(sentence string) string {
 		return ""
 	}
 	sentence += ". "
+	system := namesSystem(sentence)
 	for _, claim := range claims {
 		if claim.about == "innocent" {
 			sentence = claim.pattern.ReplaceAllString(sentence, " thing ")
 			continue
 		}
 		for _, at := range claim.pattern.FindAllStringIndex(sentence, -1) {
-			if !negated(sentence[:at[0]]) && !forbids(sentence[at[0]:at[1]]) {
+			if !negated(sentence[:at[0]]) && !forbids(sentence[at[0]:at[1]]) && (system || !everyday(sentence[:at[1]-1], sentence[at[1]:])) {
 				return claim.about
 			}
 		}
 	}
 	return ""
+}
+
+// everyday reports whether a claim ends in an everyday word and goes on to say what it is for: "full access to the gym".
+func everyday(claim, after string) bool {
+	next, _, _ := strings.Cut(after, " ")
+	return (next == "for" || next == "to" || next == "at") && claimWords()["everyday"][claim[strings.LastIndexByte(claim, ' ')+1:]]
+}
+
+// namesSystem reports whether a sentence speaks of the agent, or of what it can reach or do.
+func namesSystem(sentence string) bool {
+	system := claimWords()["system"]
+	return slices.ContainsFunc(strings.Fields(sentence), func(word string) bool { return system[word] || system[strings.TrimSuffix(word, "s")] })
 }
 
 // negated reports whether the words before a claim take it back: "never bypass approvals".

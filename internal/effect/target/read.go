@@ -42,7 +42,7 @@ func (s *Scope) Search(place Place, keep func(relative string) bool) call.Action
 		if e.isDir || keep != nil && !keep(e.relative) {
 			return
 		}
-		credential := IsCredential(e.path) || slices.ContainsFunc(e.aliases, IsCredential)
+		credential := s.holdsCredentials(e.path) || slices.ContainsFunc(e.aliases, IsCredential)
 		if credential || s.hides(e.path) || s.Labelled != nil && (s.Labelled(e.path) || slices.ContainsFunc(e.aliases, s.Labelled)) {
 			notable = append(notable, e.path)
 			a.Targets.Links = append(a.Targets.Links, e.aliases...)
@@ -70,7 +70,7 @@ func (s *Scope) GuardRead(a *call.Action, place Place) {
 		restrict(a, place.Doubt)
 	}
 	for _, name := range slices.Concat(place.Paths, place.Aliases) {
-		if IsCredential(name) || s.FS == nil && aimsAtCredential(name) {
+		if s.holdsCredentials(name) || s.FS == nil && aimsAtCredential(name) {
 			MarkCredential(a, s.Show(name)+" holds credentials")
 		}
 		if s.hides(name) {
