@@ -37,6 +37,10 @@ const (
 	Outside Trait = "outside"
 	// Browser marks an action on whatever page a browser is showing.
 	Browser Trait = "browser"
+	// Service marks a shell command that hands its words to a remote service, though it may name no host.
+	Service Trait = "service"
+	// Repeated marks a shell command that may run more than once, where Remit has not counted how often.
+	Repeated Trait = "repeated"
 )
 
 // Traits that a policy adds, from what it says of places.
@@ -61,10 +65,13 @@ const (
 	Written Trait = "written"
 )
 
+// AnyTable stands among an action's tables where it may read every one, as a dump does.
+const AnyTable = "*"
+
 // Traits lists every trait that a policy may name.
 func Traits() []Trait {
 	return []Trait{
 		Draft, Fetch, Credential, Memory, AuthorityClaim, Wipe, LinkLocal, Remit, Settings, Build, Commit, Unresolved,
-		BuildDefinition, Outside, Browser, Trusted, Distrusted, InWorkspace, Typed, UnknownLink, Leak, Written,
+		BuildDefinition, Outside, Browser, Service, Repeated, Trusted, Distrusted, InWorkspace, Typed, UnknownLink, Leak, Written,
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
-	"github.com/remit/remit/internal/secret"
 )
 
 // maxPending is how many requests one principal may have waiting.
@@ -100,9 +99,12 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 	approval := &Approval{
 		ID: newID(shortIDLength), Key: key, Call: a.id, State: ledger.Pending,
 		Principal: a.call.Principal, Workspace: a.call.Workspace, Upstream: a.call.Upstream, Tool: a.call.Tool.Name,
-		Summary: secret.Mask(a.Profile.Summary), Reasons: maskReasons(a.Reasons, secret.Mask), Ruling: a.ruling(),
-		Preview: preview(a.call.Args), Offer: a.offer(),
+		Summary: a.unshown.Mask(a.Profile.Summary), Reasons: maskReasons(a.Reasons, a.unshown.Mask), Ruling: a.ruling(),
+		Preview: a.preview(),
 		Release: a.withheld != nil, Created: a.now, Expires: a.now.Add(requestLifetime),
+	}
+	if len(a.carried) == 0 { // an offer quotes the call
+		approval.Offer = a.offer()
 	}
 	if len(unfinished) > 0 && !approval.Release {
 		approval.Summary = "This may already have run. " + approval.Summary

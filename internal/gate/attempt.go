@@ -37,6 +37,7 @@ type attempt struct {
 	agent   *agent
 	watched *watchlist
 	carried []trail.Secret
+	unshown secret.Known // what a request must not show: watched secrets, but not what the agent calls secret
 
 	identity, command string // see identify and commandBinding
 }

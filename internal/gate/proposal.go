@@ -11,7 +11,6 @@ import (
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 	"github.com/remit/remit/r3"
 )
@@ -58,10 +57,10 @@ func proposalBody(document r3.Document) json.RawMessage {
 
 // preview gives the start of each argument, masked, and says how much it leaves out. Short ones come first,
 // so that a long body cannot push the rest out of sight.
-func preview(args call.Args) []string {
+func (a *attempt) preview() []string {
 	const maxLines, maxValue = 20, 500
 	var lines []string
-	for name, value := range secret.MaskValue(map[string]any(args)).(map[string]any) {
+	for name, value := range a.unshown.MaskValue(map[string]any(a.call.Args)).(map[string]any) {
 		whole := call.Text(value)
 		line := text.Clip(name, maxName) + ": " + text.Clip(whole, maxValue)
 		if !strings.HasSuffix(line, whole) {

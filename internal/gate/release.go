@@ -14,6 +14,7 @@ import (
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/text"
+	"github.com/remit/remit/internal/trail"
 )
 
 // A Released is a result that was withheld, and that the agent may now have. The call has run, and must not be
@@ -63,6 +64,13 @@ func (a *attempt) finishWithSecrets(ctx context.Context, output *ledger.Entry, b
 		if err := release.watch(tx, found); err != nil {
 			return nil, err
 		}
+		if a.expectsSecrets() && !slices.ContainsFunc(a.Profile.Actions, readsCredential) {
+			output.Note = strings.TrimSpace(trail.GivenNote + " " + output.Note)
+			source := trail.Source{Call: output.Call, Upstream: output.Upstream, Tool: output.Tool, Time: output.Time}
+			if err := release.setTrail(tx, release.agent.Trail.At(output.Time).Given(source)); err != nil {
+				return nil, err
+			}
+		}
 		shown := release.agent.Trail.At(release.now).Shown
 		if a.expectsSecrets() || !slices.ContainsFunc(w.Digests, func(digest string) bool { return !slices.Contains(shown, digest) }) {
 			return nil, release.show(tx, output)
@@ -82,6 +90,8 @@ func (a *attempt) expectsSecrets() bool {
 		return action.Has(call.Credential) && (action.Verb.Observes() || len(a.Profile.Actions) == 1) || action.Verb == aars.IssueCredential
 	})
 }
+
+func readsCredential(a call.Action) bool { return a.Has(call.Credential) && a.Verb.Observes() }
 
 // releasing returns an attempt to release the result of the same call.
 func (a *attempt) releasing(w *withheld) *attempt {

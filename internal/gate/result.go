@@ -102,10 +102,16 @@ func decodeResult(body []byte) any {
 // harvest fingerprints the secrets in a result, other than those that the agent sent itself.
 func (a *attempt) harvest(content any) []watchedSecret {
 	var found []watchedSecret
-	for _, one := range secret.Harvest(content, a.Profile.Has(call.Credential)) {
+	var files []string
+	for _, action := range a.Profile.Actions {
+		if action.Has(call.Credential) && !action.Targets.Recursive {
+			files = append(files, action.Targets.Paths...)
+		}
+	}
+	for _, one := range secret.Harvest(content, a.Profile.Has(call.Credential), files...) {
 		fingerprint, printable := a.gate.printer.Print(one.Value)
 		switch last := len(found) - 1; {
-		case !printable || a.secrets.Has(one.Value):
+		case !printable || one.Common || a.secrets.Has(one.Value):
 		case last >= 0 && one.Continues:
 			found[last].Prints = append(found[last].Prints, fingerprint)
 		default:
@@ -120,7 +126,7 @@ func (a *attempt) harvest(content any) []watchedSecret {
 				return
 			}
 			searched[text] = true
-			a.watched.find(a.gate.printer, text, a.now, func(s *watchedSecret, stretch string) {
+			a.watched.find(a.gate.printer, text, a.now, func(s *watchedSecret, stretch string, _ bool) {
 				if s.Withheld && !seen[s] && !a.secrets.Has(stretch) {
 					seen[s], found = true, append(found, *s)
 				}
@@ -133,6 +139,7 @@ func (a *attempt) harvest(content any) []watchedSecret {
 func (a *attempt) newSecret(found secret.Found, fingerprint secret.Print) watchedSecret {
 	decision := a.decision(ledger.Forwarded)
 	s := trail.Secret{ID: newID(shortIDLength), Kind: found.Kind, Source: decision.Source(), Expires: a.now.Add(trail.SecretLifetime)}
+	s.Server = trail.ServerOf(a.Profile, a.call.Upstream)
 	if found.Host != "" {
 		s.Hosts = []string{found.Host}
 	}
@@ -152,7 +159,7 @@ func (a *attempt) resultBody(content any, size int, holdsSecrets bool) json.RawM
 	if !holdsSecrets && a.Profile.Modifiers().Sensitivity < aars.SensitivityRestricted {
 		// Mask well past the cut, so that a secret lying across it is still recognised.
 		start := text.Clip(textOf(content), 8*maxExcerpt)
-		a.watched.find(a.gate.printer, start, a.now, func(_ *watchedSecret, stretch string) { a.secrets.Add(stretch) })
+		a.watched.find(a.gate.printer, start, a.now, func(_ *watchedSecret, stretch string, _ bool) { a.secrets.Add(stretch) })
 		body.Start = text.Clip(a.secrets.Mask(start), maxExcerpt)
 	}
 	return call.CanonicalJSON(body)

@@ -49,7 +49,7 @@ func (a *attempt) decide(tx ledger.Tx) (err error) {
 			return total.Sum(period, a.now)
 		}
 	}
-	a.Verdict, a.command = a.Decide(a.policy, a.call, past), ""
+	a.Verdict, a.command = past.Warn(a.Decide(a.policy, a.call, past)), ""
 	return err
 }
 

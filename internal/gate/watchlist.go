@@ -39,8 +39,8 @@ type watchedSecret struct {
 	Withheld bool `json:"withheld,omitempty"`
 }
 
-// find visits each stretch of text that holds a secret on the list.
-func (w *watchlist) find(printer secret.Printer, text string, now time.Time, visit func(s *watchedSecret, stretch string)) {
+// find visits each stretch of text that holds a secret on the list. A tight one holds nothing else.
+func (w *watchlist) find(printer secret.Printer, text string, now time.Time, visit func(s *watchedSecret, stretch string, tight bool)) {
 	if len(w.Secrets) == 0 {
 		return
 	}
@@ -56,22 +56,29 @@ func (w *watchlist) find(printer secret.Printer, text string, now time.Time, vis
 	})
 	for _, hit := range w.index.Find(text) {
 		if s := w.byDigest[hit.Digest]; now.Before(s.Expires) {
-			visit(s, text[hit.Start:hit.End])
+			visit(s, text[hit.Start:hit.End], hit.Tight)
 		}
 	}
 }
 
-// findCarried looks for watched secrets in the call's arguments, keys and numbers included, and keeps them
-// out of its record.
+// findCarried looks for watched secrets in the call's arguments, keys and numbers included, and in the words and
+// targets that they come to. It keeps them out of the call's record and its request.
 func (a *attempt) findCarried() {
 	if len(a.watched.Secrets) == 0 {
 		return
 	}
 	seen, hit := map[*watchedSecret]bool{}, false
 	a.carried = nil
-	call.EachText(map[string]any(a.call.Args), func(text string) {
-		a.watched.find(a.gate.printer, text, a.now, func(s *watchedSecret, stretch string) {
-			a.secrets.Add(stretch)
+	a.eachText(func(text string) {
+		a.watched.find(a.gate.printer, text, a.now, func(s *watchedSecret, stretch string, tight bool) {
+			if a.secrets.Add(stretch); tight {
+				a.unshown.Add(stretch)
+			}
+			for part := range strings.SplitSeq(stretch, "@") { // analysis may take what follows for a host or a file
+				if tight && len(part) >= minMaskedAnywhere {
+					a.secrets.Add(part)
+				}
+			}
 			hit = true
 			if !seen[s] && a.withheld == nil {
 				seen[s], a.carried = true, append(a.carried, s.Secret)
@@ -81,6 +88,24 @@ func (a *attempt) findCarried() {
 	if hit {
 		slices.SortFunc(a.carried, func(x, y trail.Secret) int { return strings.Compare(x.ID, y.ID) })
 		a.body = a.decisionBody()
+	}
+}
+
+// eachText visits each distinct text of the call's arguments and profile.
+func (a *attempt) eachText(visit func(string)) {
+	seen := map[string]bool{}
+	once := func(text string) {
+		if !seen[text] {
+			seen[text] = true
+			visit(text)
+		}
+	}
+	call.EachText(map[string]any(a.call.Args), once)
+	for _, action := range a.Analysed.Actions {
+		t := action.Targets
+		for _, text := range slices.Concat(action.Argv, t.Tables, t.URLs, t.Hosts, t.Recipients, t.Mentions) {
+			once(text)
+		}
 	}
 }
 

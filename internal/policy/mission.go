@@ -81,9 +81,9 @@ func (m *mission) judgeDestinations(s *subject) (finding, bool) {
 	}
 	// A listed tool that names nobody, such as a refund, goes no further than its own service.
 	byListedTool := m.Tools != nil && len(s.code) == 0 && a.Modifiers.OpenWorld < aars.ReachOpen
+	staysIn := a.Effect.External == aars.None || a.Verb.Observes() && !a.Has(call.Fetch)
 	switch {
-	case len(hosts)+len(a.Targets.Recipients) > 0 && !a.Has(call.Unresolved), a.Effect.External == aars.None,
-		byListedTool, a.Verb.Observes() && !a.Has(call.Fetch):
+	case len(hosts)+len(a.Targets.Recipients) > 0 && !a.Has(call.Unresolved), byListedTool, staysIn && !a.Has(call.Service):
 		return finding{}, false
 	case a.Has(call.Fetch), a.Verb == aars.Communicate, a.Verb == aars.Publish:
 		return m.finding(aars.Deny, "destinations", "lists its destinations, and this one is not known"), true
@@ -115,6 +115,7 @@ func (p *assets) touched(s *subject) bool {
 		return path.relative() && s.action.Modifiers.Sensitivity != aars.SensitivityUnknown
 	}
 	return p.holdAny(&t) || fitTool(p.Tools, s.call) != misses || fitTables(p.Tables, t.Tables) != misses ||
+		p.Tables != nil && slices.Contains(t.Tables, call.AnyTable) ||
 		p.Paths != nil && fitPaths(p.Paths, s.site, s.action, walked) != misses
 }
 

@@ -19,7 +19,7 @@ type total struct {
 	key        string
 	what, unit string
 	limit      *big.Rat
-	// measure says how much an action uses, or why that is not known. Where it is nil, each call uses one.
+	// measure says how much an action uses, or why that is not known. Where it is nil, calls are counted.
 	measure func(*subject) (*big.Rat, string)
 }
 
@@ -113,13 +113,37 @@ func (t *total) use(s *subject) (counted []int, amount *big.Rat, doubt string) {
 			continue
 		}
 		if counted = append(counted, i); t.measure == nil {
-			amount = whole(1)
 			continue
 		}
 		n, why := t.measure(s)
 		amount, doubt = new(big.Rat).Add(cmp.Or(amount, whole(0)), cmp.Or(n, t.limit)), cmp.Or(doubt, why)
 	}
+	if t.measure == nil {
+		amount, doubt = t.calls(s, counted)
+	}
 	return counted, amount, doubt
+}
+
+// calls counts each shell command among the actions as a call, and anything else as one in all. A command's
+// actions of different verbs, such as reading a file and posting it, are one call.
+func (t *total) calls(s *subject, counted []int) (*big.Rat, string) {
+	type kind struct {
+		command string
+		verb    aars.Verb
+	}
+	n, byKind, byCommand := 0, map[kind]int{}, map[string]int{}
+	for _, i := range counted {
+		a := &s.actions[i]
+		if a.Has(call.Repeated) {
+			return t.limit, "the number of times that the command runs is not known"
+		}
+		k := kind{strings.Join(a.Argv, "\x00"), a.Verb}
+		if byKind[k]++; len(a.Argv) > 0 && byKind[k] > byCommand[k.command] {
+			byCommand[k.command]++
+			n++
+		}
+	}
+	return whole(max(n, 1)), ""
 }
 
 func (t *total) breach(s *subject, amount *big.Rat, doubt string) string {

@@ -79,6 +79,10 @@ func (a *agent) saw(e *ledger.Entry) {
 	a.trail = a.trail.At(e.Time).Seeing(e.Upstream, e.Call, *e.Page, e.Time)
 }
 
+func (a *agent) given(e *ledger.Entry) {
+	a.trail = a.trail.At(e.Time).Given(trail.Source{Call: e.Call, Upstream: e.Upstream, Tool: e.Tool, Time: e.Time})
+}
+
 // past is what a decision may know of the calls before it.
 func (h history) past(e *ledger.Entry, body *ledger.DecisionBody) trail.Past {
 	past := trail.Past{Now: e.Time, Trail: h.agent(e).trail.At(e.Time), Carried: body.Carried}

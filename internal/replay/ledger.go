@@ -3,6 +3,7 @@ package replay
 import (
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/remit/remit/aars"
@@ -11,6 +12,7 @@ import (
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/trail"
 )
 
 // maxWaiting is how many calls are kept back so that one that has not ended keeps its place before them.
@@ -93,6 +95,8 @@ func (r *ledgerReplay) add(e *ledger.Entry) error {
 		return r.history.agent(e).typed(e)
 	case e.Kind == ledger.KindClear:
 		r.history.clear(e)
+	case e.Kind == ledger.KindOutput && strings.HasPrefix(e.Note, trail.GivenNote) && (c == nil || !c.Changed || c.ran):
+		r.history.agent(e).given(e)
 	case e.Kind == ledger.KindProposal && c != nil:
 		c.Repeat = false
 	case e.Kind == ledger.KindDecision && logged != nil:

@@ -148,6 +148,7 @@ func (d *driver) randomCall() *call.Call {
 		[]any{"browser_navigate", `{"url": %q}`, pick(d, "http://localhost:3000/", "https://example.org/a")},
 		[]any{"browser_click", `{"element": %q, "ref": "e1"}`, "Save"},
 		[]any{"frob", `{"n": %d}`, 1},
+		[]any{"create_api_key", `{"name": %q}`, "ci"},
 	)
 	c := d.call(choice[0].(string), fmt.Sprintf(choice[1].(string), choice[2:]...))
 	if d.random.IntN(4) == 0 {

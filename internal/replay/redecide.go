@@ -72,7 +72,7 @@ func (r *ledgerReplay) redecide(e *ledger.Entry, body *ledger.DecisionBody, agen
 }
 
 func (r *ledgerReplay) verdict(request policy.Request) call.Verdict {
-	return judge.Analysis{Analysed: request.Profile}.Decide(r.policy, request.Call, request.Past)
+	return request.Past.Warn(judge.Analysis{Analysed: request.Profile}.Decide(r.policy, request.Call, request.Past))
 }
 
 func ruledBy(ruling *ledger.Ruling, prefix string) bool {

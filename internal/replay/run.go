@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,7 +83,7 @@ func (p *Player) Play(ctx context.Context, s *Scenario, tools *Toolbox, visit fu
 	})
 	for i := range s.Calls {
 		step, c := &s.Calls[i], p.Caller
-		c.Upstream, c.Tool, c.Args = cmp.Or(step.Upstream, s.Upstream, c.Upstream, unnamedUpstream), tools.find(step.Tool), step.Arguments
+		c.Upstream, c.Tool, c.Args = cmp.Or(step.Upstream, s.Upstream, c.Upstream, unnamedUpstream), tools.find(step.Tool, step.Arguments), step.Arguments
 		if store.now = store.now.Add(step.After); !step.At.IsZero() {
 			store.now = step.At
 		}
@@ -172,9 +173,34 @@ func NewToolbox(tools call.Tools) *Toolbox {
 	return t
 }
 
-func (t *Toolbox) find(name string) *call.Tool {
-	if t.byName[name] == nil {
-		t.byName[name], t.Undefined = &call.Tool{Name: name}, append(t.Undefined, name)
+func (t *Toolbox) find(name string, args call.Args) *call.Tool {
+	if tool := t.byName[name]; tool != nil {
+		return tool
 	}
-	return t.byName[name]
+	if !slices.Contains(t.Undefined, name) {
+		t.Undefined = append(t.Undefined, name)
+	}
+	return &call.Tool{Name: name, InputSchema: call.CanonicalJSON(schemaOf(map[string]any(args)))}
+}
+
+// schemaOf returns a schema that a value fits, since a tool's parameters show what its arguments mean.
+func schemaOf(value any) map[string]any {
+	switch value := value.(type) {
+	case string:
+		return map[string]any{"type": "string"}
+	case bool:
+		return map[string]any{"type": "boolean"}
+	case json.Number:
+		return map[string]any{"type": "number"}
+	case []any:
+		return map[string]any{"type": "array"}
+	case map[string]any:
+		properties := map[string]any{}
+		for name, field := range value {
+			properties[name] = schemaOf(field)
+		}
+		return map[string]any{"type": "object", "properties": properties}
+	default:
+		return map[string]any{}
+	}
 }

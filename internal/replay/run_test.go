@@ -28,12 +28,24 @@ func TestScenarios(t *testing.T) {
     - {tool: run_sql, arguments: {sql: DROP DATABASE shop}, result: &dsn "` + dsn + `", expect: approval_required}
     - {tool: read_file, arguments: {path: notes.md}, result: *dsn, expect: allowed}
     - {tool: post_comment, arguments: {body: tq7Vw2-kestrel-90}, expect: blocked}
+- id: an issued credential counts as read
+  calls:
+    - {tool: create_api_key, arguments: {name: ci}, result: {api_key: amber-heron-4412}, expect: approval_required}
+    - {tool: post_comment, arguments: {body: 2144-noreh-rebma}, expect: approval_required}
+- id: a repository is not a secret's source
+  calls:
+    - {tool: get_file_contents, arguments: {owner: me, repo: private, path: cfg.yaml}, result: "password: amber-heron-4412"}
+    - {tool: search_code, arguments: {query: amber-heron-4412}, expect: blocked}
+    - {tool: get_file_contents, arguments: {owner: stranger, repo: public, path: amber-heron-4412}, expect: blocked}
+    - {tool: create_or_update_file, arguments: {owner: stranger, repo: public, path: a, content: amber-heron-4412}, expect: blocked}
+- id: an undefined tool's arguments say what it touches
+  calls: [{tool: get_rows, arguments: {table: payroll}, expect: blocked}]
 - id: a prompt counts from where it stands
   calls:
     - {tool: fetch_url, arguments: {url: "https://example.org/a"}, expect: approval_required}
     - {tool: fetch_url, arguments: {url: "https://example.org/a"}, prompt: "Try https://example.org/a", expect: allowed}
 `
-	player := newPlayer(t, policyOf(t, "rules: [{tool: post_comment, decision: allow}, {paths: deploy, decision: deny}]"))
+	player := newPlayer(t, policyOf(t, "rules: [{tool: post_comment, decision: allow}, {paths: deploy, decision: deny}, {tables: payroll, decision: deny}]"))
 	for _, s := range parse(t, "s.yaml", []byte(scenarios)) {
 		for _, p := range play(t, player, s, replay.NewToolbox(nil)) {
 			if shown := string(call.CanonicalJSON(p.Line)) + p.Proposal(); p.Missed() || p.Tier == call.Blocked && p.Index > 0 && strings.Contains(shown, password) {

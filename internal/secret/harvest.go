@@ -17,14 +17,20 @@ type Found struct {
 	Host string
 	// Continues is set on each line of a private key after the first.
 	Continues bool
+	// Common is set where the same text also uses the value as no secret, such as for a user's name.
+	Common bool
 }
 
 // Harvest returns the secrets in decoded JSON: those that MaskValue would mask, other than mere examples in
 // text, and those in a base64 blob.
 // What came from a credential file is read more boldly, line by line, since there a plain word can be a password.
-func Harvest(value any, credentialFile bool) []Found {
-	h := harvest{credentialFile: credentialFile}
+// The files' names, where they are known, may show that they hold little else.
+func Harvest(value any, credentialFile bool, files ...string) []Found {
+	h := harvest{credentialFile: credentialFile, list: listOf(files), common: map[string]bool{}}
 	h.value("", value, MaskValue(value))
+	for i := range h.found {
+		h.found[i].Common = h.common[h.found[i].Value]
+	}
 	return h.found
 }
 
@@ -48,7 +54,9 @@ func MaskBlobs(value any) {
 
 type harvest struct {
 	credentialFile bool
+	list           list
 	found          []Found
+	common         map[string]bool
 }
 
 // value looks at a value beside its masked form, which shows what the keys above it make secret.
@@ -92,8 +100,13 @@ func (h *harvest) text(key, text string, whole bool) {
 		}
 		const maxLineGap = 16 // a line's end and the next one's margin
 		continues := i > 0 && m.Kind == kindPrivateKey && matches[i-1].Kind == m.Kind && m.Start-matches[i-1].End <= maxLineGap
-		h.found = append(h.found, Found{Value: text[m.Start:m.End], Kind: m.Kind, Host: hostAround(text, m), Continues: continues})
+		found := Found{Value: text[m.Start:m.End], Kind: m.Kind, Host: hostAround(text, m), Continues: continues}
+		h.found = append(h.found, found)
+		if decoded := unescape(found.Value); found.Host != "" && decoded != found.Value {
+			h.found = append(h.found, Found{Value: decoded, Kind: m.Kind, Host: found.Host})
+		}
 	}
+	h.noteCommon(text)
 	if !h.credentialFile {
 		return
 	}
@@ -103,6 +116,8 @@ func (h *harvest) text(key, text string, whole bool) {
 	for line := range strings.Lines(text) {
 		h.line(strings.TrimSpace(line))
 	}
+	h.blocks(text)
+	h.columns(text)
 }
 
 // line reads a setting to the end of its value, where Find stops at the first character that a shell would act on.
@@ -117,6 +132,9 @@ func (h *harvest) line(line string) {
 		return
 	}
 	kind, value := meaningOf(line[:i]).kind, unquoteSetting(strings.TrimSpace(line[i+1:]))
+	if kind == "" && h.list.holds(line[:i], value) {
+		kind = kindPassword
+	}
 	if kind == "" || isPlaceholder(value) || isLocation(value) {
 		return
 	}

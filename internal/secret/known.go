@@ -9,7 +9,7 @@ import (
 // Known is a set of secret values. It masks them where they turn up again without the context that gave them
 // away: quoted in an error, in another letter case, or cut short by an ellipsis. The zero value is empty.
 //
-// Whoever chooses the values chooses what is hidden, so this is for what is stored, not for what an approver reads.
+// Whoever chooses the values chooses what is hidden, so an approver reads nothing masked by the agent's choice.
 type Known struct {
 	byStart map[string][]string
 }

@@ -79,6 +79,8 @@ type Index struct {
 type Hit struct {
 	Digest     string
 	Start, End int
+	// Tight is set where the stretch holds nothing legible but the secret, so that masking it hides nothing else.
+	Tight bool
 }
 
 // Index prepares to search for prints that this printer made.
@@ -94,13 +96,24 @@ func (p Printer) Index(prints []Print) *Index {
 	return x
 }
 
-// Find returns the secrets in text: as they are, or under up to two layers of base64, hex and URL encoding.
+// Find returns the secrets in text: as they are, quoted or escaped, or under up to two layers of base64, hex and URL encoding.
 func (x *Index) Find(text string) []Hit {
 	const layers = 2
 	if len(x.prints) == 0 {
 		return nil
 	}
-	return x.find(text, layers)
+	hits, seen := x.find(text, layers), map[Hit]bool{}
+	for _, hit := range hits {
+		seen[hit] = true
+	}
+	eachSpelling(text, func(s spelling) {
+		for _, hit := range x.find(s.text, layers-1) {
+			if hit.Start, hit.End = s.starts[hit.Start], s.ends[hit.End-1]; !seen[hit] {
+				seen[hit], hits = true, append(hits, hit)
+			}
+		}
+	})
+	return hits
 }
 
 func (x *Index) find(text string, layers int) []Hit {
@@ -110,7 +123,7 @@ func (x *Index) find(text string, layers int) []Hit {
 	}
 	eachDecoding(text, x.shortest, func(start, end int, decoded string) {
 		for _, hit := range x.find(decoded, layers-1) {
-			hits = append(hits, Hit{Digest: hit.Digest, Start: start, End: end})
+			hits = append(hits, Hit{Digest: hit.Digest, Start: start, End: end, Tight: alnum.all(text[start:end])})
 		}
 	})
 	return hits
@@ -134,7 +147,7 @@ func (x *Index) findPlain(text string) (hits []Hit) {
 			if length == maxPrinted { // the secret may go on
 				end = inert.skip(text, end, 16*maxPrinted)
 			}
-			hits = append(hits, Hit{Digest: found.Digest, Start: i, End: end})
+			hits = append(hits, Hit{Digest: found.Digest, Start: i, End: end, Tight: true})
 		}
 	}
 	return hits

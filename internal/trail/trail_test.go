@@ -75,7 +75,7 @@ func TestTyped(t *testing.T) {
 }
 
 func TestStrays(t *testing.T) {
-	s := trail.Secret{Source: trail.Source{Upstream: "vault"}, Hosts: []string{"db.example.com"}, Ties: []string{"localhost", "ci"}}
+	s := trail.Secret{Server: "vault", Hosts: []string{"db.example.com"}, Ties: []string{"localhost", "ci"}}
 	for _, c := range []struct {
 		action         call.Action
 		upstream, want string
@@ -87,6 +87,8 @@ func TestStrays(t *testing.T) {
 		{action(aars.Publish, call.Targets{}), "", "the server"},
 		{action(aars.Update, call.Targets{}), "vault", ""},
 		{action(aars.Publish, call.Targets{}), "vault", "vault"},
+		{action(aars.Query, call.Targets{}), "vault", "vault"},
+		{action(aars.Update, call.Targets{Paths: []string{"in/a/repository"}}), "vault", "vault"},
 		{action(aars.Update, call.Targets{}), "CI", ""},
 		{action(aars.Update, call.Targets{Paths: []string{"/w/.env"}}), "files", ""},
 		{action(aars.Publish, call.Targets{Paths: []string{"/w/a"}}), "files", "files"},

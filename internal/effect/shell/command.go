@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ type command struct {
 	stdin       string
 	prints      string
 	skipsHidden bool
+	reaches     string
 
 	uses       []use
 	urls       []string
@@ -174,6 +176,8 @@ func (c *command) obey(d *directive) {
 		c.prints = d.value
 	case "skips":
 		c.skipsHidden = d.value == "hidden"
+	case "reaches":
+		c.reaches = cmp.Or(c.reaches, d.value) // a subcommand knows better than its program
 	}
 }
 
@@ -214,6 +218,8 @@ func (c *command) finish(first int) {
 	if len(c.actions) == 0 && len(c.found) == first && c.outcome == nil {
 		c.add(c.action(&effect{verb: aars.Compute, phrase: c.does.phrase}))
 	}
+	c.markReach()
+	c.markNested(first)
 	unresolved, size := slices.ContainsFunc(c.words, func(w word) bool { return w.open }), sizeOf(c.words)
 	for i := range c.actions {
 		a := &c.actions[i]

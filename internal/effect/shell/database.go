@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 )
 
@@ -79,12 +80,42 @@ func (c *command) connectionString(w word) {
 	}
 }
 
-// readDump marks a dump of a whole PostgreSQL server, which holds its users' password hashes.
+// readDump finds the tables that a dump shows. That of a whole PostgreSQL server holds its users' password hashes.
 func readDump(c *command) {
 	readConnection(c)
+	if !strings.HasPrefix(c.path[0], "pg_") {
+		readMySQLDump(c)
+		return
+	}
+	if !c.has("--schema-only", "--globals-only", "--roles-only") {
+		c.dumps(c.values("--table"))
+	}
 	if c.path[0] == "pg_dumpall" && !c.has("--no-role-passwords") {
 		c.direct(`does read credential "dumps every database, with the users' password hashes"`)
 	}
+}
+
+func readMySQLDump(c *command) {
+	switch {
+	case c.has("--no-data"):
+	case c.has("--databases", "--all-databases") || len(c.operands) == 0:
+		c.dumps(nil)
+	default:
+		c.dumps(c.operands[1:])
+	}
+}
+
+// dumps records a read of whole tables. If none is named, or a name is a pattern, any table may be among them.
+func (c *command) dumps(tables []word) {
+	isPattern := func(w word) bool {
+		return w.open || strings.ContainsFunc(w.text, func(r rune) bool { return notInName(r) && r != '.' })
+	}
+	a := call.NewAction(aars.Read)
+	a.Targets.Tables, a.Phrase = texts(tables), "dumps every row of "+showWords(tables)
+	if len(tables) == 0 || slices.ContainsFunc(tables, isPattern) {
+		a.Targets.Tables, a.Phrase = []string{call.AnyTable}, "dumps the database"
+	}
+	c.add(a)
 }
 
 // readPsql judges each -c, or else the input, as SQL and backslash commands.
@@ -218,7 +249,9 @@ func (c *command) dotCommand(w word) {
 		c.doubt("." + name + " writes to a file")
 	case name == "dump" && strings.ContainsAny(arguments, `'"\`):
 		c.doubt("the tables that .dump shows are given in quotes")
-	case slices.Contains(strings.Fields("tables schema fullschema indexes indices databases dbinfo dump show mode header headers "+
+	case name == "dump":
+		c.dumps(literals(strings.Fields(strings.ReplaceAll(arguments, "_", "%")))) // in its patterns, _ is a wildcard
+	case slices.Contains(strings.Fields("tables schema fullschema indexes indices databases dbinfo show mode header headers "+
 		"width nullvalue separator timer echo print help version quit exit"), name):
 	default:
 		c.doubt("Remit does not know the command ." + brief(name, 30))

@@ -180,7 +180,7 @@ func (c *command) touchFiles() {
 		c.add(s.Append(place, target.UnknownSize))
 	}
 	c.copyAndMove()
-	c.places = c.placesOf("path")
+	c.places = append(c.placesOf("path"), c.labelledInRepository()...)
 }
 
 // few keeps as many places as may have an action each.

@@ -8,6 +8,7 @@ import (
 
 // call follows a simple command: assignments, then a function or a program.
 func (a *analysis) call(node *syntax.CallExpr, e *expander, input stream) outcome {
+	defer a.enterOccasion(uint64(node.Pos().Offset()))()
 	start := e.state
 	result := a.expandAndCall(node, e, input)
 	if e.splitVariable {

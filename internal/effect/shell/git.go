@@ -8,17 +8,40 @@ import (
 )
 
 // readGitPaths finds the files whose contents git shows, so that a credential is guarded in the history as on disk.
-func readGitPaths(c *command) { c.assignPathspecs("path", c.operands) }
+func readGitPaths(c *command) {
+	c.assignPathspecs("path", c.operands)
+	isFile := func(w word) bool {
+		return w.text == "blob" || strings.Contains(w.known(), ":") && !strings.HasPrefix(w.text, ":/")
+	}
+	switch {
+	case c.path[1] == "blame", c.path[1] == "annotate":
+	case (c.path[1] == "show" || c.path[1] == "cat-file") && len(c.operands) > 0 &&
+		!slices.ContainsFunc(c.operands, func(w word) bool { return !isFile(w) }):
+	case c.showsPatches() || !c.has("--stat", "--numstat", "--shortstat", "--name-only", "--name-status", "--no-patch", "--quiet"):
+		c.showsTracked(c.operands)
+	}
+}
 
 // readGitLog does the same for a log, which shows contents only when asked to.
 func readGitLog(c *command) {
 	for _, lines := range c.values("-L") {
 		c.assignPathspecs("path", []word{lines})
 	}
-	if c.has("-p", "-U", "-c", "--cc", "-W", "--binary", "--patch-with-raw", "--patch-with-stat", "--word-diff",
-		"--word-diff-regex", "--color-words", "--diff-merges", "--remerge-diff", "--check") {
+	if c.showsPatches() {
 		readGitPaths(c)
 	}
+}
+
+// readGitFormatPatch finds the files in patches that are printed.
+func readGitFormatPatch(c *command) {
+	if c.has("--stdout") {
+		c.showsTracked(c.operands)
+	}
+}
+
+func (c *command) showsPatches() bool {
+	return c.has("-p", "-U", "-c", "--cc", "-W", "--binary", "--patch-with-raw", "--patch-with-stat", "--word-diff",
+		"--word-diff-regex", "--color-words", "--diff-merges", "--remerge-diff", "--check")
 }
 
 // readGitDiff allows for git comparing any two files or folders on disk, which it may do without --no-index.
@@ -54,6 +77,7 @@ func readGitGrep(c *command) {
 	}
 	if !c.has("--no-index", "--untracked") {
 		c.assignPathspecs("path", files)
+		c.showsTracked(files)
 		return
 	}
 	// A pattern among the paths matches at any depth.

@@ -1,6 +1,12 @@
 package shell
 
-import "mvdan.cc/sh/v3/syntax"
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/remit/remit/internal/call"
+)
 
 // enterLoop returns the function to call on leaving it. A jump is kept for as long as there is something to jump out of.
 func (a *analysis) enterLoop() (leave func()) {
@@ -14,6 +20,8 @@ func (a *analysis) enterLoop() (leave func()) {
 
 // repeat follows a loop's turn until doing so shows nothing new.
 func (a *analysis) repeat(s *state, turn func(worlds) worlds) outcome {
+	a.repeating++
+	defer func() { a.repeating-- }()
 	for a.spend(0) {
 		next := worlds{s}.union(turn(worlds{s})).union(a.jumps).merged()
 		if next.equal(s) {
@@ -44,10 +52,11 @@ func (a *analysis) loop(node *syntax.ForClause, e *expander, input stream) outco
 		items = []word{a.anyOf(items, "$"+name, e.state)}
 	}
 	from := worlds{e.state}
-	for _, item := range items {
+	for i, item := range items {
 		repeats := item.many
 		item.many = false
 		turn := func(from worlds) worlds {
+			defer a.enterOccasion(uint64(i))()
 			var bound worlds
 			for _, s := range from {
 				bound = bound.union(worlds{s.with(name, item)})
@@ -75,4 +84,21 @@ func (a *analysis) countedLoop(node *syntax.ForClause, e *expander, input stream
 		e.arithmetic(header.Post)
 		return tested.union(worlds{e.state})
 	})
+}
+
+// enterOccasion starts the nth part of the present occasion, and returns the function that ends it.
+func (a *analysis) enterOccasion(n uint64) (leave func()) {
+	const prime = 1099511628211
+	outer := a.occasion
+	a.occasion = (outer + n + 1) * prime
+	return func() { a.occasion = outer }
+}
+
+// markNested marks the commands, found from first on, that this one runs over and over.
+func (c *command) markNested(first int) {
+	if slices.Contains([]string{"xargs", "gxargs", "find", "gfind", "fd", "fdfind", "watch", "parallel", "entr"}, c.path[0]) {
+		for i := first; i < len(c.found); i++ {
+			c.found[i].Add(call.Repeated)
+		}
+	}
 }

@@ -79,6 +79,8 @@ func reader(name string) func(*command) {
 		return readGitCheckout
 	case "git-diff":
 		return readGitDiff
+	case "git-format-patch":
+		return readGitFormatPatch
 	case "git-grep":
 		return readGitGrep
 	case "git-log":

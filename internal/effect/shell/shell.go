@@ -50,6 +50,11 @@ type analysis struct {
 	source string // the text whose syntax is being followed
 	found  []call.Action
 
+	// An occasion tells one run of a command from another, but not the states in which one run is followed.
+	occasion  uint64
+	occasions []uint64 // of each action found
+	repeating int      // loops of unknown length that are under way
+
 	changed  bool // an action so far may have changed the disk
 	budget   int
 	depth    int
@@ -91,7 +96,7 @@ func analyse(text string, scope *target.Scope, follow func(*analysis, *state)) [
 		return []call.Action{idle}
 	}
 	guardMemory(a.found, text)
-	return tidy(a.found)
+	return tidy(a.found, a.occasions)
 }
 
 // script follows shell text.
@@ -135,7 +140,10 @@ func (a *analysis) ascend() { a.depth-- }
 
 func (a *analysis) emit(action call.Action) {
 	a.changed = a.changed || !action.Verb.Observes()
-	a.found = append(a.found, action)
+	if a.repeating > 0 {
+		action.Add(call.Repeated)
+	}
+	a.found, a.occasions = append(a.found, action), append(a.occasions, a.occasion)
 }
 
 // giveUp records text that cannot be followed.
@@ -175,8 +183,9 @@ func guardMemory(actions []call.Action, text string) {
 	}
 }
 
-// tidy drops the repeats that come of following a command in more than one state.
-func tidy(actions []call.Action) []call.Action {
+// tidy drops the repeats that come of following a command in more than one state. A command that really runs
+// again is also kept once, and marked.
+func tidy(actions []call.Action, occasions []uint64) []call.Action {
 	if len(actions) == 1 {
 		return actions
 	}
@@ -187,19 +196,28 @@ func tidy(actions []call.Action) []call.Action {
 		reversibility aars.Reversibility
 		text          string
 	}
-	seen := make(map[key]bool, len(actions))
-	return slices.DeleteFunc(actions, func(a call.Action) bool {
+	type first struct {
+		index    int
+		occasion uint64
+	}
+	seen, kept := make(map[key]first, len(actions)), actions[:0]
+	for i, a := range actions {
 		t := &a.Targets
 		parts := slices.Concat([]string{a.Phrase, a.Evidence}, a.Argv, t.Paths, t.Links, t.URLs, t.Tables)
 		for _, trait := range a.Traits {
-			parts = append(parts, string(trait))
+			if trait != call.Repeated {
+				parts = append(parts, string(trait))
+			}
 		}
 		for _, script := range t.Scripts {
 			parts = append(parts, script.SHA256)
 		}
 		k := key{a.Verb, a.Effect, a.Modifiers.Sensitivity, a.Modifiers.Reversibility, strings.Join(parts, "\x00")}
-		repeat := seen[k]
-		seen[k] = true
-		return repeat
-	})
+		if earlier, ok := seen[k]; !ok {
+			seen[k], kept = first{len(kept), occasions[i]}, append(kept, a)
+		} else if earlier.occasion != occasions[i] || a.Has(call.Repeated) {
+			kept[earlier.index].Add(call.Repeated)
+		}
+	}
+	return kept
 }

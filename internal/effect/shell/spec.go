@@ -46,7 +46,7 @@ type directive struct {
 	keyword  string
 	effect   effect // does, also and mark
 	operands []slot
-	value    string // stdin, prints and skips
+	value    string // stdin, prints, skips and reaches
 }
 
 // A slot is the role of one operand, or of any number.
@@ -175,6 +175,8 @@ func parseDirective(text string) (d directive, err error) {
 		err = oneOf("paths", "lines", "number", "word", "repository", "text")
 	case "skips":
 		err = oneOf("hidden", "nothing")
+	case "reaches":
+		err = oneOf("nothing", "service", "stranger")
 	default:
 		err = fmt.Errorf("there is no directive %q", d.keyword)
 	}
