@@ -174,3 +174,9 @@ func TestExplainAsksOnlyOfSQLServer(t *testing.T) {
 		}
 	}
 }
+
+func TestDumpReachesALabelledTable(t *testing.T) {
+	b := newBench(t, "labels: [{table: payroll, sensitivity: regulated}]")
+	b.expect(t, call.ApprovalRequired, "pg_dump app", "psql -c 'SELECT * FROM payroll'")
+	b.expect(t, call.Allowed, "psql -c 'SELECT * FROM books'")
+}

@@ -150,6 +150,9 @@ func fitHosts(patterns []hostPattern, hosts []string) fit {
 
 func fitTables(patterns []namePattern, tables []string) fit {
 	return across(tables, func(table string) fit {
+		if table == call.AnyTable && len(patterns) > 0 {
+			return touches
+		}
 		return best(patterns, func(n namePattern) fit { return n.fitTable(table) })
 	})
 }

@@ -115,7 +115,6 @@ func (p *assets) touched(s *subject) bool {
 		return path.relative() && s.action.Modifiers.Sensitivity != aars.SensitivityUnknown
 	}
 	return p.holdAny(&t) || fitTool(p.Tools, s.call) != misses || fitTables(p.Tables, t.Tables) != misses ||
-		p.Tables != nil && slices.Contains(t.Tables, call.AnyTable) ||
 		p.Paths != nil && fitPaths(p.Paths, s.site, s.action, walked) != misses
 }
 

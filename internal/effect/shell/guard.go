@@ -145,7 +145,7 @@ func onlyReadsRemit(args []word) bool {
 	case "trail":
 		return len(args) == 1 || len(args) == 2 && next("--json", "--help", "-h")
 	case "policy":
-		return len(args) == 1 || next("check", "show", "test", "diff", "--help")
+		return len(args) == 1 || next("check", "show", "test", "diff", "details", "--help")
 	case "grant":
 		return next("list", "--help")
 	}
