@@ -10,8 +10,11 @@ import (
 
 // A Call is one request to use a tool, whichever protocol carried it.
 type Call struct {
-	Principal string // whose agent is calling
-	Workspace string // absolute, with links resolved; empty where the caller has no folder
+	Principal string   // whose agent is calling
+	Groups    []string // those that the principal belongs to
+	// Workspace names the caller's trail. It is an absolute folder with links resolved or, for a caller on another
+	// machine, the name of its credential.
+	Workspace string
 	Upstream  string // the name of the server behind the gate
 	// Instance tells apart servers that share a name, such as staging and production. It may hold secrets,
 	// so it is only ever digested.
@@ -22,6 +25,8 @@ type Call struct {
 	// Dirs are the folders against which the upstream may resolve a relative path, likeliest first.
 	// A relative path is judged under each of them.
 	Dirs []string
+	// Remote is set where the upstream is on another machine, so that its paths mean nothing on this one.
+	Remote bool
 }
 
 // A Tool is a definition as its server gave it. It is not changed once made, so it can key a cache.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -24,6 +25,7 @@ import (
 type app struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
+	log            *slog.Logger // set where standard error is a structured log
 }
 
 func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format, args...) }
@@ -68,7 +70,7 @@ type bench struct {
 
 // openBench loads the named policy, or else the one in Remit's home, or else the default. A policy is never
 // taken from the working folder, since a cloned repository must not widen its own rights.
-func (a *app) openBench(policyFlag string) (*bench, error) {
+func (a *app) openBench(policyFlag string, ownFiles ...string) (*bench, error) {
 	home, err := machine.FindHome()
 	if err != nil {
 		return nil, err
@@ -86,15 +88,21 @@ func (a *app) openBench(policyFlag string) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &bench{Policy: file, Judge: judge.New(home.Env(file.Watched()...)), Caller: caller}, nil
+	return &bench{Policy: file, Judge: judge.New(home.Env(append(file.Watched(), ownFiles...)...)), Caller: caller}, nil
 }
 
 func (a *app) reportReload(err error) {
-	if err != nil {
-		a.warn(fmt.Errorf("the changed policy is not valid, so the earlier one stays in force:\n%w", err))
-		return
+	const reloaded, kept = "the policy has changed and is now in force", "the changed policy is not valid, so the earlier one stays in force"
+	switch {
+	case a.log != nil && err != nil:
+		a.log.Error(kept, "error", err)
+	case a.log != nil:
+		a.log.Info(reloaded)
+	case err != nil:
+		a.warn(fmt.Errorf(kept+":\n%w", err))
+	default:
+		fmt.Fprintln(a.stderr, "remit:", reloaded)
 	}
-	fmt.Fprintln(a.stderr, "remit: the policy has changed and is now in force")
 }
 
 // A session is a gate on this user's store.

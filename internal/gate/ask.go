@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
@@ -90,7 +91,7 @@ func (a *attempt) propose(tx ledger.Tx, key string, expired *Approval) (Ruling, 
 	if len(waiting) >= maxPending {
 		return a.refuseAs(tx, aars.Unavailable, call.Reason{
 			Rule: "gate/pending", Text: fmt.Sprintf("%d approvals are already waiting, which is the limit", maxPending),
-		}, "Ask the user to answer them with `remit approvals`, then try again.")
+		}, Refusal{Cause: Throttled, RetryAfter: time.Minute, Message: "Ask the user to answer them with `remit approvals`, then try again."})
 	}
 	unfinished, err := tx.List(kindUnfinished, a.identify())
 	if err != nil {

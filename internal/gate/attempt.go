@@ -57,7 +57,10 @@ func (a *attempt) commit(ctx context.Context, step func(ledger.Tx) (Ruling, erro
 		return err
 	})
 	if err != nil {
-		return a.unrecorded(err)
+		ruling = a.unrecorded(err)
+	}
+	if a.gate.observe != nil && ruling != nil {
+		a.gate.observe(a.call, ruling, a.gate.now().Sub(a.now))
 	}
 	if held, ok := ruling.(*Held); ok && held.New && a.gate.notify != nil {
 		a.gate.notify(held.Approval)
@@ -79,7 +82,7 @@ func (a *attempt) prepare() {
 func (a *attempt) settle(tx ledger.Tx) (Ruling, error) {
 	switch {
 	case a.barred():
-		return a.refuse(tx, a.barredMessage())
+		return a.barredRefusal(), tx.Append(a.decision(ledger.Refused))
 	case call.TierOf(a.Decision) == call.Allowed:
 		return a.passUnasked(tx)
 	default:
@@ -102,7 +105,7 @@ func (a *attempt) passUnasked(tx ledger.Tx, granted ...call.Reason) (Ruling, err
 		return a.refuseAs(tx, aars.Deny, call.Reason{
 			Rule: "limits/calls_per_minute",
 			Text: fmt.Sprintf("this tool is limited to %d calls a minute", a.policy.CallsPerMinute()),
-		}, retryAfter(wait))
+		}, Refusal{Cause: Throttled, RetryAfter: wait, Message: retryAfter(wait)})
 	}
 	entry := a.decision(ledger.Forwarded)
 	if len(granted) > 0 {
@@ -127,15 +130,13 @@ func (a *attempt) pass(tx ledger.Tx, entry *ledger.Entry) (Ruling, error) {
 	return &Pass{attempt: a}, tx.Append(entry)
 }
 
-func (a *attempt) refuse(tx ledger.Tx, message string) (Ruling, error) {
-	return &Refusal{Outcome: ledger.Refused, Message: message}, tx.Append(a.decision(ledger.Refused))
-}
-
-// refuseAs refuses for a reason of the gate's own, in place of the policy's decision.
-func (a *attempt) refuseAs(tx ledger.Tx, decision aars.Decision, reason call.Reason, next string) (Ruling, error) {
+// refuseAs refuses for a reason of the gate's own, in place of the policy's decision. The refusal's message
+// so far says what to do next.
+func (a *attempt) refuseAs(tx ledger.Tx, decision aars.Decision, reason call.Reason, refusal Refusal) (Ruling, error) {
 	entry := a.decision(ledger.Refused)
 	entry.Ruling.Decision, entry.Ruling.Reasons = decision, []call.Reason{reason}
-	return &Refusal{Outcome: ledger.Refused, Message: a.refusedMessage(entry.Ruling, next)}, tx.Append(entry)
+	refusal.Outcome, refusal.Message = ledger.Refused, a.refusedMessage(entry.Ruling, refusal.Message)
+	return &refusal, tx.Append(entry)
 }
 
 // identify names the call as its agent made it, so that a repeat has the same identity.

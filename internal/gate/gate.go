@@ -8,6 +8,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/remit/remit/internal/call"
@@ -35,6 +36,8 @@ type Config struct {
 	Policy func() *policy.Policy
 	// Notify, if set, hears once of each new approval request. It must not block.
 	Notify func(*Approval)
+	// Observe, if set, hears of every ruling and of how long it took to record. It must not block.
+	Observe func(c *call.Call, ruling Ruling, took time.Duration)
 	// Now is time.Now if unset.
 	Now func() time.Time
 }
@@ -42,16 +45,20 @@ type Config struct {
 // A Gate rules on calls. It is safe for concurrent use.
 type Gate struct {
 	*Desk
-	judge  *judge.Judge
-	policy func() *policy.Policy
-	notify func(*Approval)
-	pacer  pacer
+	judge   *judge.Judge
+	policy  func() *policy.Policy
+	notify  func(*Approval)
+	observe func(*call.Call, Ruling, time.Duration)
+	pacer   pacer
+
+	draining  chan struct{}
+	drainOnce sync.Once
 }
 
 // New returns a gate.
 func New(config Config) *Gate {
 	g := &Gate{Desk: NewDesk(config.Store), judge: config.Judge, policy: config.Policy, notify: config.Notify}
-	g.pacer.unsaved = map[string]uint64{}
+	g.observe, g.pacer.unsaved, g.draining = config.Observe, map[string]uint64{}, make(chan struct{})
 	if config.Now != nil {
 		g.now = config.Now
 	}
@@ -89,6 +96,9 @@ func (g *Gate) Reject(ctx context.Context, c *call.Call, cause error) *Refusal {
 
 // Hides reports whether c's tool is blocked whatever its arguments, so that listing it would only mislead.
 func (g *Gate) Hides(c *call.Call) bool { return g.judge.AlwaysBlocks(g.policy(), c) }
+
+// Drain ends every hold, now and from now on, as if it had run out. The requests stay open for other processes.
+func (g *Gate) Drain() { g.drainOnce.Do(func() { close(g.draining) }) }
 
 // PolicyVersion changes whenever the policy in force does.
 func (g *Gate) PolicyVersion() string { return g.policy().Version() }

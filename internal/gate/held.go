@@ -40,6 +40,8 @@ func (h *Held) Wait(ctx context.Context, hold time.Duration) Ruling {
 		case <-ctx.Done():
 		case <-deadline.C:
 			refusal = h.pendingRefusal()
+		case <-h.attempt.gate.draining:
+			refusal = h.pendingRefusal()
 		case <-poll.C:
 			ruling := h.check(ctx)
 			next, stillHeld := ruling.(*Held)

@@ -67,7 +67,7 @@ func (g *Gate) Resume(ctx context.Context, c *call.Call, token string) Ruling {
 		if suspended == nil || suspended.Binding != a.bind(nil) || len(a.Asks) > 0 && !suspended.Asked {
 			return a.refuseAs(tx, aars.Deny, call.Reason{
 				Rule: "gate/state", Text: "its request state was used already, has expired, or belongs to another call",
-			}, "Make the call again from the start.")
+			}, Refusal{Cause: Invalid, Message: "Make the call again from the start."})
 		}
 		if err := tx.Delete(kindSuspended, key); err != nil {
 			return nil, err

@@ -18,9 +18,23 @@ type Refusal struct {
 	Message string
 	// Approval is the id of the request that the call waited on, if it did.
 	Approval string
-
-	unrecorded bool
+	// Cause sorts the refusals whose outcome is Refused, for protocols that answer them differently.
+	Cause Cause
+	// RetryAfter is set where the same call may pass after a wait.
+	RetryAfter time.Duration
 }
+
+// A Cause is why a call was refused without anyone being asked.
+type Cause uint8
+
+// The causes.
+const (
+	Forbidden  Cause = iota // by the policy
+	Invalid                 // the call is malformed
+	StepUp                  // it needs step-up approval
+	Throttled               // a limit on calls or on waiting requests has been reached
+	Unrecorded              // the store failed
+)
 
 const doNotCircumvent = "Do not retry it or look for another way to do the same thing; "
 
@@ -32,17 +46,19 @@ func fate(ran bool) string {
 	return "it did not run"
 }
 
-func (a *attempt) barredMessage() string {
-	ruling := a.ruling()
+func (a *attempt) barredRefusal() *Refusal {
+	ruling, refusal := a.ruling(), &Refusal{Outcome: ledger.Refused}
 	switch {
 	case len(a.Reasons) > 0 && a.Reasons[0].Rule == judge.InvalidRule:
-		return fmt.Sprintf("Remit refused this call, and it did not run: %s. If the fault is in the call, correct it; otherwise tell the user.", ruling.Reasons[0].Text)
+		refusal.Cause, refusal.Message = Invalid, fmt.Sprintf("Remit refused this call, and it did not run: %s. "+
+			"If the fault is in the call, correct it; otherwise tell the user.", ruling.Reasons[0].Text)
 	case a.Decision == aars.StepUpRequired:
-		return a.refusedMessage(ruling, "It needs step-up approval, with a passkey or a fresh sign-in, "+
+		refusal.Cause, refusal.Message = StepUp, a.refusedMessage(ruling, "It needs step-up approval, with a passkey or a fresh sign-in, "+
 			"which neither a terminal nor a dialog can give. "+doNotCircumvent+"tell the user, who can do it by hand.")
 	default:
-		return a.refusedMessage(ruling, doNotCircumvent+"tell the user what was refused and why.")
+		refusal.Message = a.refusedMessage(ruling, doNotCircumvent+"tell the user what was refused and why.")
 	}
+	return refusal
 }
 
 func (a *attempt) refusedMessage(ruling *ledger.Ruling, next string) string {
@@ -59,7 +75,7 @@ func retryAfter(wait time.Duration) string {
 }
 
 func (a *attempt) unrecorded(cause error) *Refusal {
-	return &Refusal{Outcome: ledger.Refused, unrecorded: true, Message: fmt.Sprintf(
+	return &Refusal{Outcome: ledger.Refused, Cause: Unrecorded, Message: fmt.Sprintf(
 		"Remit could not record this call, so %s: %v. Tell the user; the call can be repeated once that is mended.",
 		fate(a.withheld != nil), cause)}
 }

@@ -69,7 +69,7 @@ func (a *attempt) finishWithSecrets(ctx context.Context, output *ledger.Entry, b
 		}
 		return release.settle(tx)
 	})
-	if refusal, ok := ruling.(*Refusal); ok && refusal.unrecorded {
+	if refusal, ok := ruling.(*Refusal); ok && refusal.Cause == Unrecorded {
 		output.Outcome, output.Note = ledger.Withheld, text.Clip(refusal.Message, maxNote)
 		a.gate.store.AppendSoon(output)
 	}

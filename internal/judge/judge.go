@@ -78,6 +78,9 @@ func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
 
 	env := j.machine
 	env.Own = slices.Concat(env.Own, p.Files())
+	if c.Remote {
+		env = effect.Env{}
+	}
 	env.Labelled = func(path string) bool { return p.Labelled(c.Workspace, path) }
 	return Analysis{Analysed: t.noteSchema(t.Profile(c, env))}
 }

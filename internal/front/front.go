@@ -1,0 +1,50 @@
+// Package front holds what the fronts that speak HTTP have in common. Each sub-package turns one wire format into
+// calls; none of them decides anything.
+package front
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/gate"
+)
+
+// Config is what a front needs to serve one upstream.
+type Config struct {
+	Gate     *gate.Gate
+	Upstream *Upstream
+	// Hold is how long a call waits for a person before the caller is told that approval is pending.
+	Hold   time.Duration
+	Budget *Budget
+	Log    *slog.Logger
+	// Stopping is closed when the server starts to shut down. Streams that are not a call's answer must end then.
+	Stopping <-chan struct{}
+}
+
+type callerKey struct{}
+
+// WithCaller notes who has been authenticated, in the fields that all of their calls share.
+func WithCaller(ctx context.Context, caller call.Call) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// Caller returns the start of a call by the request's caller, to this upstream. It panics on a request that has
+// not been authenticated, since that is a route around the gate.
+func (c *Config) Caller(ctx context.Context) call.Call {
+	caller := ctx.Value(callerKey{}).(call.Call)
+	caller.Upstream, caller.Remote = c.Upstream.Name, c.Upstream.URL != nil
+	return caller
+}
+
+// Await sees a ruling through any hold. What it returns is never a *gate.Held.
+func (c *Config) Await(ctx context.Context, ruling gate.Ruling) gate.Ruling {
+	for {
+		held, ok := ruling.(*gate.Held)
+		if !ok {
+			return ruling
+		}
+		ruling = held.Wait(ctx, c.Hold)
+	}
+}

@@ -1,0 +1,65 @@
+package serve
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/internal/front"
+)
+
+// bodyTimeout is how long a caller has to send a request's body.
+const bodyTimeout = time.Minute
+
+// ServeHTTP turns away what no route should see: a foreign host or origin, or more than there is room for.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/healthz" || r.URL.Path == "/readyz" { // probes come by address, and must get through under load
+		s.mux.ServeHTTP(w, r)
+		return
+	}
+	defer s.requests.Add(-1)
+	switch inFlight := s.requests.Add(1); {
+	case !s.knowsHost(r):
+		s.turnAway(w, front.Problem{Status: http.StatusForbidden, Code: "foreign_host", Detail: "This gateway does not answer to that Host; see public_url."})
+	case !s.trustsOrigin(r):
+		s.turnAway(w, front.Problem{Status: http.StatusForbidden, Code: "foreign_origin", Detail: "That Origin is not in allowed_origins."})
+	case inFlight > int64(s.config.MaxRequests):
+		s.turnAway(w, front.Overloaded(fmt.Sprintf("The gateway is at its limit of %d requests at once.", s.config.MaxRequests)))
+	default:
+		s.prefixRPC(r)
+		if r.ContentLength != 0 {
+			r.Body = newTimedBody(w, r)
+		}
+		s.mux.ServeHTTP(w, r)
+	}
+}
+
+func (s *Server) turnAway(w http.ResponseWriter, problem front.Problem) {
+	s.metrics.turnedAway.WithLabelValues(problem.Code).Inc()
+	problem.Write(w)
+}
+
+// knowsHost keeps a web page from reaching a gateway on loopback through a name that it controls.
+func (s *Server) knowsHost(r *http.Request) bool {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	if public := s.config.public; public != nil {
+		return strings.EqualFold(host, public.Hostname()) || isLoopback(host) || r.URL.Path == "/metrics"
+	}
+	return isLoopback(host) || !isLoopback((&url.URL{Host: s.config.Listen}).Hostname())
+}
+
+// trustsOrigin accepts programs, which send no Origin, and pages of the gateway itself or of a listed origin.
+// A browser that follows a link or loads an image sends none either, but says where the request came from.
+func (s *Server) trustsOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if origin == "" {
+		site := r.Header.Get("Sec-Fetch-Site")
+		return site != "cross-site" && site != "same-site"
+	}
+	_, host, _ := strings.Cut(origin, "://")
+	return strings.EqualFold(host, r.Host) ||
+		slices.ContainsFunc(s.config.Origins, func(listed string) bool { return strings.EqualFold(strings.TrimSuffix(listed, "/"), origin) })
+}

@@ -1,0 +1,126 @@
+package serve
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/internal/front"
+	"github.com/remit/remit/internal/front/graphql"
+	"github.com/remit/remit/internal/front/grpc"
+	"github.com/remit/remit/internal/front/mcp"
+	"github.com/remit/remit/internal/front/openapi"
+	"github.com/remit/remit/internal/ledger"
+)
+
+func (s *Server) route() error {
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	s.mux.HandleFunc("GET /readyz", s.serveReadiness)
+	s.mux.Handle("GET /metrics", s.authenticated("", s.metrics.handler()))
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		front.Problem{Status: http.StatusNotFound, Code: "not_found", Detail: "An MCP server is at /mcp/NAME, and any other API at /api/NAME/."}.Write(w)
+	})
+	for _, name := range slices.Sorted(maps.Keys(s.config.Upstreams)) {
+		if err := s.routeUpstream(name, s.config.Upstreams[name]); err != nil {
+			return fmt.Errorf("upstream %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (s *Server) routeUpstream(name string, u *Upstream) error {
+	upstream, err := u.open(name)
+	if err != nil {
+		return err
+	}
+	config := front.Config{
+		Gate: s.gate, Upstream: upstream, Hold: *s.config.Hold, Budget: s.budget, Log: s.Log.With("upstream", name), Stopping: s.stopping,
+	}
+	if u.OpenAPI+u.GraphQL+u.GRPC == "" {
+		handler, err := mcp.NewHandler(config, s.Dir)
+		if err != nil {
+			return err
+		}
+		s.closers = append(s.closers, handler)
+		s.mux.Handle("/mcp/"+name, s.authenticated("/mcp/"+name, handler))
+		s.routeDocuments(name, "/mcp/"+name)
+		return nil
+	}
+
+	prefix := "/api/" + name
+	handler, err := s.apiFront(config, u)
+	if err != nil {
+		return err
+	}
+	handler = s.authenticated(prefix, http.StripPrefix(prefix, handler))
+	s.mux.Handle(prefix, handler)
+	s.mux.Handle(prefix+"/", handler)
+	s.routeDocuments(name, prefix)
+	return nil
+}
+
+func (s *Server) apiFront(config front.Config, u *Upstream) (http.Handler, error) {
+	// A description that the upstream gives of itself has no file.
+	file := func(name, fromUpstream string) string {
+		if strings.EqualFold(name, fromUpstream) {
+			return ""
+		}
+		return s.config.path(name)
+	}
+	switch {
+	case u.OpenAPI != "":
+		return openapi.New(config, s.config.path(u.OpenAPI))
+	case u.GraphQL != "":
+		return graphql.New(config, file(u.GraphQL, "introspection"))
+	}
+	handler, err := grpc.New(config, file(u.GRPC, "reflection"))
+	if err == nil {
+		s.rpc = append(s.rpc, rpcFront{name: config.Upstream.Name, Handler: handler})
+	}
+	return handler, err
+}
+
+// An rpcFront is a gRPC upstream. Most gRPC clients cannot put a prefix before a method's path.
+type rpcFront struct {
+	name string
+	*grpc.Handler
+}
+
+// prefixRPC puts a bare gRPC request under the upstream that its remit-upstream metadata names, or else under the
+// one that has its service.
+func (s *Server) prefixRPC(r *http.Request) {
+	if len(s.rpc) == 0 || !strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") || strings.Count(r.URL.Path, "/") != 2 {
+		return
+	}
+	fronts := slices.DeleteFunc(slices.Clone(s.rpc), func(f rpcFront) bool {
+		if named := r.Header.Get("Remit-Upstream"); named != "" {
+			return f.name != named
+		}
+		return len(s.rpc) > 1 && !f.Serves(r.Context(), r.URL.Path)
+	})
+	if len(fronts) == 1 {
+		r.URL.Path, r.URL.RawPath = "/api/"+fronts[0].name+r.URL.Path, ""
+	}
+}
+
+// serveReadiness says whether calls can be recorded, and so whether any can pass.
+func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	select {
+	case <-s.stopping:
+		http.Error(w, "shutting down", http.StatusServiceUnavailable)
+		return
+	default:
+	}
+	if err := s.Store.View(ctx, func(ledger.Reader) error { return nil }); err != nil {
+		s.Log.Warn("not ready", "error", err)
+		http.Error(w, "the store cannot be reached", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ready")
+}

@@ -1,0 +1,156 @@
+// Package serve is the HTTP gateway: one listener, in front of many upstreams, with one gate between them.
+// A server keeps nothing that matters in memory, so any number can share a store.
+package serve
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/remit/remit/internal/front"
+	"github.com/remit/remit/internal/gate"
+	"github.com/remit/remit/internal/judge"
+	"github.com/remit/remit/internal/policy"
+	"github.com/remit/remit/internal/store"
+)
+
+const (
+	// shutdownGrace is how long forwarded calls have to finish. It is under the 30 s that orchestrators allow.
+	shutdownGrace = 25 * time.Second
+	bytesInFlight = 256 << 20
+)
+
+// Parts are what a server shares with the other commands.
+type Parts struct {
+	Store  *store.Store
+	Judge  *judge.Judge
+	Policy func() *policy.Policy
+	Log    *slog.Logger
+	// Dir is the folder in which the commands of upstreams start.
+	Dir string
+}
+
+// A Server is a gateway, ready to listen.
+type Server struct {
+	Parts
+	config  *Config
+	gate    *gate.Gate
+	metrics *metrics
+	webhook *webhook
+	budget  *front.Budget
+	mux     *http.ServeMux
+	rpc     []rpcFront
+	closers []io.Closer
+
+	requests atomic.Int64
+	stopping chan struct{}
+}
+
+// New builds a server, reading every file that its config names. It contacts no upstream.
+func New(config *Config, parts Parts) (s *Server, err error) {
+	s = &Server{Parts: parts, config: config, budget: front.NewBudget(bytesInFlight), mux: http.NewServeMux(), stopping: make(chan struct{})}
+	if s.webhook, err = newWebhook(config.Webhook, parts.Log); err != nil {
+		return nil, fmt.Errorf("webhook: %w", err)
+	}
+	s.metrics = newMetrics(s)
+	s.gate = gate.New(gate.Config{Store: parts.Store, Judge: parts.Judge, Policy: parts.Policy, Notify: s.announce, Observe: s.observe})
+	return s, s.route()
+}
+
+// Run serves until ctx ends. Then it answers held calls with "pending", and lets forwarded ones finish.
+func (s *Server) Run(ctx context.Context) error {
+	server := &http.Server{
+		Handler:           s,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		Protocols:         new(http.Protocols),
+	}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetHTTP2(true)
+	server.Protocols.SetUnencryptedHTTP2(true) // for gRPC
+	listener, err := s.listen()
+	if err != nil {
+		return err
+	}
+	s.Log.Info("listening", "address", listener.Addr().String(), "tls", s.config.TLS != nil, "upstreams", len(s.config.Upstreams))
+
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { s.webhook.deliver(ctx) })
+	background.Go(func() { s.pruneLedger(ctx) })
+	background.Go(func() {
+		<-ctx.Done()
+		s.shutDown(server)
+	})
+	if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
+		err = nil
+	}
+	stop()
+	background.Wait()
+	return err
+}
+
+func (s *Server) listen() (net.Listener, error) {
+	listener, err := net.Listen("tcp", s.config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	files := s.config.TLS
+	if files == nil {
+		if address := listener.Addr().(*net.TCPAddr); !address.IP.IsLoopback() && (s.config.public == nil || s.config.public.Scheme != "https") {
+			s.Log.Warn("agents' tokens will cross the network in the clear; set tls, or put a TLS proxy in front and set public_url")
+		}
+		return listener, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(s.config.path(files.Cert), s.config.path(files.Key))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("tls: %w", err), listener.Close())
+	}
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}), nil
+}
+
+func (s *Server) shutDown(server *http.Server) {
+	s.Log.Info("shutting down")
+	s.gate.Drain()
+	close(s.stopping)
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		s.Log.Warn("calls were still running at shutdown, and their outcomes are unknown", "error", errors.Join(err, server.Close()))
+	}
+	for _, closer := range s.closers {
+		if err := closer.Close(); err != nil {
+			s.Log.Warn("an upstream did not stop cleanly", "error", err)
+		}
+	}
+}
+
+// pruneLedger drops the bodies of entries that are past the retention period, now and then every few hours.
+func (s *Server) pruneLedger(ctx context.Context) {
+	if s.config.Retention == 0 {
+		return
+	}
+	for wait := time.Duration(0); ; wait = 6 * time.Hour {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		removed, err := s.Store.Prune(ctx, time.Now().Add(-time.Duration(s.config.Retention)), "retention")
+		if err != nil {
+			s.Log.Error("the ledger could not be pruned", "error", err)
+		} else if removed > 0 {
+			s.Log.Info("pruned the ledger", "bodies", removed)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package serve
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/front"
+	"github.com/remit/remit/internal/gate"
+)
+
+// Webhook is where to say that an approval is waiting.
+type Webhook struct {
+	URL    string `yaml:"url"`
+	Secret string `yaml:"secret"`
+}
+
+// A webhook posts events in the background, signed as Standard Webhooks are. A nil one posts nothing.
+type webhook struct {
+	url    string
+	key    []byte
+	client *http.Client
+	log    *slog.Logger
+	queue  chan *gate.Approval
+}
+
+func newWebhook(config *Webhook, log *slog.Logger) (*webhook, error) {
+	if config == nil {
+		return nil, nil
+	}
+	var e expander
+	address, _ := e.expand(config.URL)
+	secret, _ := e.expand(config.Secret)
+	if e.err != nil {
+		return nil, e.err
+	}
+	if _, err := parseWebURL(address); err != nil {
+		return nil, err
+	}
+	key := []byte(secret)
+	if encoded, ok := strings.CutPrefix(secret, "whsec_"); ok {
+		var err error
+		if key, err = base64.StdEncoding.DecodeString(encoded); err != nil {
+			return nil, errors.New("a secret that starts with whsec_ must go on in base64")
+		}
+	}
+	if len(key) < 16 {
+		return nil, errors.New("secret must be at least 16 bytes long")
+	}
+	client := front.NewClient(0)
+	client.Timeout = 10 * time.Second
+	return &webhook{url: address, key: key, client: client, log: log, queue: make(chan *gate.Approval, 1024)}, nil
+}
+
+func (w *webhook) post(approval *gate.Approval) {
+	if w == nil {
+		return
+	}
+	select {
+	case w.queue <- approval:
+	default:
+		w.log.Error("the webhook is too far behind to be told of an approval", "id", approval.ID)
+	}
+}
+
+// deliver sends what is posted until ctx ends, trying each event three times.
+func (w *webhook) deliver(ctx context.Context) {
+	for w != nil {
+		var approval *gate.Approval
+		select {
+		case <-ctx.Done():
+			return
+		case approval = <-w.queue:
+		}
+		err := w.send(ctx, approval)
+		for _, pause := range []time.Duration{time.Second, 4 * time.Second} {
+			if err == nil {
+				break
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(pause):
+				err = w.send(ctx, approval)
+			}
+		}
+		if err != nil {
+			w.log.Error("the webhook was not told of an approval", "id", approval.ID, "error", err)
+		}
+	}
+}
+
+// send posts only what the ledger would hold. Nothing in the event can approve anything.
+func (w *webhook) send(ctx context.Context, a *gate.Approval) error {
+	body := call.CanonicalJSON(map[string]any{"type": "approval.pending", "timestamp": a.Created.UTC(), "data": map[string]any{
+		"id": a.ID, "principal": a.Principal, "upstream": a.Upstream, "tool": a.Tool,
+		"summary": a.Ruling.Summary, "reasons": a.Ruling.Reasons, "expires": a.Expires.UTC(),
+	}})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
+	if err != nil {
+		return front.WithoutURL(err)
+	}
+	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
+	mac := hmac.New(sha256.New, w.key)
+	fmt.Fprintf(mac, "%s.%s.%s", a.ID, timestamp, body)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Webhook-Id", a.ID)
+	request.Header.Set("Webhook-Timestamp", timestamp)
+	request.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+
+	response, err := w.client.Do(request)
+	if err != nil {
+		return front.WithoutURL(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("it answered with status %d", response.StatusCode)
+	}
+	return nil
+}
