@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/netip"
 	"net/url"
 	"path/filepath"
 	"reflect"
@@ -18,6 +17,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/remit/remit/aars"
+	"github.com/remit/remit/internal/front"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -100,7 +100,7 @@ func (c *Config) check() (err error) {
 	switch {
 	case err != nil:
 		return fmt.Errorf("listen: %q is not a host and port, such as %s", c.Listen, defaultListen)
-	case c.Auth.None && (!isLoopback(host) || c.PublicURL != ""):
+	case c.Auth.None && (!front.IsLoopback(host) || c.PublicURL != ""):
 		return errors.New("auth: none is accepted only on a loopback address, with no public_url; " +
 			"leave it out, and give agents tokens from `remit token create`")
 	case *c.Hold < 0 || c.MaxRequests < 0:
@@ -111,7 +111,7 @@ func (c *Config) check() (err error) {
 		return errors.New(`there are no upstreams; add one, such as upstreams: {shop: {url: "http://127.0.0.1:9000/mcp"}}`)
 	}
 	if c.PublicURL != "" {
-		if c.public, err = parseWebURL(strings.TrimSuffix(c.PublicURL, "/")); err != nil || c.public.Path != "" {
+		if c.public, err = front.ParseURL(strings.TrimSuffix(c.PublicURL, "/")); err != nil || c.public.Path != "" {
 			return errors.New("public_url must be a scheme and a host with no path, such as https://remit.example.com")
 		}
 	}
@@ -143,20 +143,6 @@ func (u *Upstream) check() error {
 		return errors.New("timeout cannot be negative")
 	}
 	return nil
-}
-
-// parseWebURL leaves the text out of its error, since a URL may hold a credential.
-func parseWebURL(address string) (*url.URL, error) {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" {
-		return nil, errors.New("url must start with http:// or https:// and a host")
-	}
-	return parsed, nil
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // explainYAML gives an error's place and a likely fix. It quotes no line of the file, which may hold a credential.

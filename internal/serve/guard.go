@@ -46,9 +46,9 @@ func (s *Server) turnAway(w http.ResponseWriter, problem front.Problem) {
 func (s *Server) knowsHost(r *http.Request) bool {
 	host := (&url.URL{Host: r.Host}).Hostname()
 	if public := s.config.public; public != nil {
-		return strings.EqualFold(host, public.Hostname()) || isLoopback(host) || r.URL.Path == "/metrics"
+		return strings.EqualFold(host, public.Hostname()) || front.IsLoopback(host) || r.URL.Path == "/metrics"
 	}
-	return isLoopback(host) || !isLoopback((&url.URL{Host: s.config.Listen}).Hostname())
+	return front.IsLoopback(host) || !front.IsLoopback((&url.URL{Host: s.config.Listen}).Hostname())
 }
 
 // trustsOrigin accepts programs, which send no Origin, and pages of the gateway itself or of a listed origin.

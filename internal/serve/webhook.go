@@ -38,13 +38,13 @@ func newWebhook(config *Webhook, log *slog.Logger) (*webhook, error) {
 	if config == nil {
 		return nil, nil
 	}
-	var e expander
-	address, _ := e.expand(config.URL)
-	secret, _ := e.expand(config.Secret)
-	if e.err != nil {
-		return nil, e.err
+	var e front.Expander
+	address, _ := e.Expand(config.URL)
+	secret, _ := e.Expand(config.Secret)
+	if e.Err != nil {
+		return nil, e.Err
 	}
-	if _, err := parseWebURL(address); err != nil {
+	if _, err := front.ParseURL(address); err != nil {
 		return nil, err
 	}
 	key := []byte(secret)
