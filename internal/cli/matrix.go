@@ -20,12 +20,13 @@ import (
 type matrixOptions struct {
 	policy, upstream, tools string
 	asJSON, asMarkdown      bool
+	remote                  remoteOptions
 }
 
 func newMatrixCommand(a *app) *cobra.Command {
 	var o matrixOptions
 	cmd := &cobra.Command{
-		Use:   "matrix (--tools FILE | -- COMMAND...)",
+		Use:   "matrix (--tools FILE | --url U | -- COMMAND...)",
 		Short: "Sort a server's tools into allowed, approval required and blocked",
 		Long: "Shows each tool's tier with harmless required arguments and no optional ones, and then the dangerous\n" +
 			"combinations that the tools make possible. A live server is started, asked for its tools and stopped;\n" +
@@ -40,7 +41,9 @@ func newMatrixCommand(a *app) *cobra.Command {
 	flags.StringVar(&o.upstream, "name", "", "the server's `name`, for rules that match on it")
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON Lines, in the server's order")
 	flags.BoolVar(&o.asMarkdown, "markdown", false, "print a Markdown table")
+	o.remote.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
+	cmd.MarkFlagsMutuallyExclusive("tools", "url")
 	return cmd
 }
 
@@ -49,12 +52,19 @@ func (a *app) matrix(ctx context.Context, o matrixOptions, command []string) err
 	if err != nil {
 		return err
 	}
+	remote, err := o.remote.open()
+	if err != nil {
+		return err
+	}
 	var tools call.Tools
 	switch {
-	case (o.tools == "") == (len(command) == 0):
-		return errors.New("give either --tools FILE, or the server's command after --")
+	case (o.tools == "" && remote == nil) == (len(command) == 0):
+		return errors.New("give either --tools FILE, --url U, or the server's command after --")
 	case o.tools != "":
 		tools, err = readTools(o.tools)
+	case remote != nil:
+		o.upstream, b.Caller.Remote = cmp.Or(o.upstream, remote.Name), true
+		tools, err = mcp.ListRemoteTools(ctx, remote)
 	default:
 		o.upstream = cmp.Or(o.upstream, serverName(command))
 		tools, err = mcp.ListTools(ctx, command, a.stderr)

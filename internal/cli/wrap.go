@@ -23,20 +23,24 @@ const defaultHold = 50 * time.Second
 type wrapOptions struct {
 	name, policy string
 	hold         time.Duration
+	remote       remoteOptions
 }
 
 func newWrapCommand(a *app) *cobra.Command {
 	var options wrapOptions
 	cmd := &cobra.Command{
-		Use:   "wrap [--name N] [--policy F] [--hold D] -- COMMAND...",
-		Short: "Guard an MCP server that runs on standard input and output",
+		Use:   "wrap [--name N] [--policy F] [--hold D] (-- COMMAND... | --url U [--header H]...)",
+		Short: "Guard an MCP server for a client on standard input and output",
 		Long: "Starts an MCP server and stands between it and the client. In the client's config, put\n" +
-			"`remit wrap --` in front of the server's command.",
-		Example:               "  remit wrap -- npx @modelcontextprotocol/server-filesystem ~/notes",
+			"`remit wrap --` in front of the server's command. With --url, the server is a remote one.",
+		Example: "  remit wrap -- npx @modelcontextprotocol/server-filesystem ~/notes\n" +
+			"  remit wrap --url https://mcp.example.com/mcp --header 'Authorization: Bearer ${TOKEN}'",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, command []string) error {
 			switch {
-			case len(command) == 0 || command[0] == "":
+			case options.remote.url != "" && len(command) > 0:
+				return errors.New("give either --url or the server's command, not both")
+			case options.remote.url == "" && (len(command) == 0 || command[0] == ""):
 				return fmt.Errorf("the server's command is missing; usage: %s", cmd.UseLine())
 			case options.hold < 0:
 				return errors.New("--hold cannot be negative")
@@ -46,13 +50,18 @@ func newWrapCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // flags after the command are the server's
-	flags.StringVar(&options.name, "name", "", "the server's `name` in prompts, rules and the log; by default taken from its command")
+	flags.StringVar(&options.name, "name", "", "the server's `name` in prompts, rules and the log; by default taken from its command or host")
 	flags.DurationVar(&options.hold, "hold", defaultHold, "how long a call waits for a person before the agent is told to repeat it")
 	addPolicyFlag(cmd, &options.policy)
+	options.remote.addFlags(cmd)
 	return cmd
 }
 
 func (a *app) wrap(ctx context.Context, options wrapOptions, command []string) error {
+	upstream, err := options.remote.open()
+	if err != nil {
+		return err
+	}
 	s, err := a.openGate(ctx, options.policy)
 	if err != nil {
 		return err
@@ -63,11 +72,17 @@ func (a *app) wrap(ctx context.Context, options wrapOptions, command []string) e
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	config := mcp.Config{Gate: s.Gate, Caller: s.Caller, Hold: options.hold}
-	config.Caller.Upstream = cmp.Or(options.name, serverName(command))
-	if options.name == "" {
-		config.Caller.Instance = instance(command)
+	stdio := mcp.Stdio{In: a.stdin, Out: a.stdout, Err: a.stderr}
+	if upstream != nil {
+		config.Caller.Upstream, config.Caller.Instance = cmp.Or(options.name, upstream.Name), remoteInstance(upstream)
+		err = mcp.WrapRemote(ctx, config, upstream, stdio)
+	} else {
+		config.Caller.Upstream = cmp.Or(options.name, serverName(command))
+		if options.name == "" {
+			config.Caller.Instance = instance(command)
+		}
+		err = mcp.Wrap(ctx, config, command, stdio)
 	}
-	err = mcp.Wrap(ctx, config, command, mcp.Stdio{In: a.stdin, Out: a.stdout, Err: a.stderr})
 	if errors.Is(err, mcp.ErrCutShort) {
 		err = checkFailed(err)
 	}

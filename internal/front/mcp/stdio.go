@@ -42,25 +42,43 @@ func Wrap(ctx context.Context, config Config, command []string, stdio Stdio) err
 	if err != nil {
 		return err
 	}
-	r := &relay{server: server, client: newOutbox(stdio.Out), input: newOutbox(server.stdin), warnings: newOutbox(stdio.Err)}
-	r.input.tryWrite = nonBlockingWriter(server.stdin)
+	c := &child{process: server, input: newOutbox(server.stdin)}
+	c.input.tryWrite = nonBlockingWriter(server.stdin)
 	config.Caller.Dirs = commandDirs(command[1:], config.Caller.Dirs)
-	r.session = newSession(ctx, config, outlets{toClient: r.client.post, toServer: r.input.post, warn: r.warn})
+	r := newRelay(ctx, config, c, stdio)
+	c.outputEnded = background(func() { c.read(r.received) })
+	return r.run(ctx, stdio.In, background(c.awaitEnd))
+}
 
+// A relay carries a session between the standard streams of this process and a server.
+type relay struct {
+	session          *session
+	server           relayedServer
+	client, warnings *outbox
+}
+
+// A relayedServer is the far end of a relay. It gives its messages to relay.received.
+type relayedServer interface {
+	// post is called with the session's lock held, and does not wait.
+	post(message []byte)
+	// awaitRoom waits while too much is on its way to the server.
+	awaitRoom()
+	// end parts from the server, and says how that went.
+	end(ctx context.Context) (why string, crashed bool)
+}
+
+func newRelay(ctx context.Context, config Config, server relayedServer, stdio Stdio) *relay {
+	r := &relay{server: server, client: newOutbox(stdio.Out), warnings: newOutbox(stdio.Err)}
+	r.session = newSession(ctx, config, outlets{toClient: r.client.post, toServer: server.post, warn: r.warn})
+	return r
+}
+
+func (r *relay) run(ctx context.Context, in io.Reader, serverGone <-chan struct{}) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go r.session.watchPolicy(ctx)
-	r.outputEnded = background(r.readServer)
-	r.run(ctx, background(func() { r.readClient(stdio.In) }))
+	r.wait(ctx, background(func() { r.readClient(in) }), serverGone)
 	return r.end(ctx)
-}
-
-// A relay carries a session over the standard streams of this process and of a server's.
-type relay struct {
-	session                 *session
-	server                  *process
-	client, input, warnings *outbox // input is the server's
-	outputEnded             <-chan struct{}
 }
 
 func (r *relay) readClient(in io.Reader) {
@@ -71,25 +89,22 @@ func (r *relay) readClient(in io.Reader) {
 		} else {
 			r.session.fromClient(l.text)
 		}
-		r.input.awaitRoom(maxBacklog)
+		r.server.awaitRoom()
 		r.client.awaitRoom(maxBacklog)
 	}
 	r.session.clientLeft()
 }
 
-func (r *relay) readServer() {
-	lines := &lineReader{r: r.server.stdout}
-	for l, ok := lines.next(); ok; l, ok = lines.next() {
-		var message []byte
-		if l.err != nil {
-			message = r.session.unreadableFromServer(l.outline, l.text, l.err)
-		} else {
-			message = r.session.fromServer(l.text)
-		}
-		if message != nil {
-			r.client.send(message)
-		}
-		r.input.awaitRoom(maxBacklog)
+// received takes a message from the server, and returns when the client has what it should get for it.
+func (r *relay) received(l line) {
+	var message []byte
+	if l.err != nil {
+		message = r.session.unreadableFromServer(l.outline, l.text, l.err)
+	} else {
+		message = r.session.fromServer(l.text)
+	}
+	if message != nil {
+		r.client.send(message)
 	}
 }
 
@@ -100,9 +115,9 @@ func (r *relay) warn(warning string) {
 	}
 }
 
-// run returns when there is nothing more to relay. After the client has closed its end, that is when its
+// wait returns when there is nothing more to relay. After the client has closed its end, that is when its
 // requests have been answered or the answers have stopped coming.
-func (r *relay) run(ctx context.Context, inputEnded <-chan struct{}) {
+func (r *relay) wait(ctx context.Context, inputEnded, serverGone <-chan struct{}) {
 	var settled <-chan struct{}
 	var timeout <-chan time.Time
 	for {
@@ -116,9 +131,7 @@ func (r *relay) run(ctx context.Context, inputEnded <-chan struct{}) {
 			return
 		case <-r.client.broken:
 			return
-		case <-r.server.exited:
-			return
-		case <-r.outputEnded:
+		case <-serverGone:
 			return
 		}
 		switch owed, serverHasSpoken := r.session.owed(); {
@@ -132,21 +145,10 @@ func (r *relay) run(ctx context.Context, inputEnded <-chan struct{}) {
 	}
 }
 
-// end stops the server, politely at first, and answers whatever it did not.
+// end parts from the server, and answers whatever it did not.
 func (r *relay) end(ctx context.Context) error {
 	r.session.stopCalls()
-	go func() {
-		r.input.flush()
-		r.server.stdin.Close()
-	}()
-	exited := await(ctx, r.server.exited, exitGrace)
-	r.server.stop(r.outputEnded)
-	await(ctx, r.outputEnded, flushGrace)
-
-	why := "the server was stopped"
-	if exited {
-		why = fmt.Sprintf("the server ended (%s)", r.server.cmd.ProcessState)
-	}
+	why, crashed := r.server.end(ctx)
 	unanswered := r.session.close(why)
 	delivered := await(context.WithoutCancel(ctx), background(r.client.flush), flushGrace)
 	await(ctx, background(r.warnings.flush), signalGrace)
@@ -157,10 +159,50 @@ func (r *relay) end(ctx context.Context) error {
 		return fmt.Errorf("%w: the client stopped reading", ErrCutShort)
 	case unanswered > 0:
 		return fmt.Errorf("%w: %s with %s unanswered", ErrCutShort, why, text.Count(unanswered, "request"))
-	case exited && !r.server.cmd.ProcessState.Success():
+	case crashed:
 		return fmt.Errorf("%w: %s", ErrCutShort, why)
 	}
 	return nil
+}
+
+// A child is a server on the standard streams of a process that Remit started.
+type child struct {
+	*process
+	input       *outbox
+	outputEnded <-chan struct{}
+}
+
+func (c *child) post(message []byte) { c.input.post(message) }
+func (c *child) awaitRoom()          { c.input.awaitRoom(maxBacklog) }
+
+func (c *child) read(take func(line)) {
+	lines := &lineReader{r: c.stdout}
+	for l, ok := lines.next(); ok; l, ok = lines.next() {
+		take(l)
+		c.awaitRoom()
+	}
+}
+
+func (c *child) awaitEnd() {
+	select {
+	case <-c.exited:
+	case <-c.outputEnded:
+	}
+}
+
+// end stops the server, politely at first.
+func (c *child) end(ctx context.Context) (why string, crashed bool) {
+	go func() {
+		c.input.flush()
+		c.stdin.Close()
+	}()
+	exited := await(ctx, c.exited, exitGrace)
+	c.stop(c.outputEnded)
+	await(ctx, c.outputEnded, flushGrace)
+	if !exited {
+		return "the server was stopped", false
+	}
+	return fmt.Sprintf("the server ended (%s)", c.cmd.ProcessState), !c.cmd.ProcessState.Success()
 }
 
 // background runs f, and closes the channel when it returns.

@@ -1,0 +1,65 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/remit/remit/internal/front"
+	"github.com/remit/remit/internal/ledger"
+)
+
+// WrapRemote relays between a client and a server at a URL, until the client or ctx ends. It outlives the server's
+// failures. When it returns, every call has its outcome on record.
+func WrapRemote(ctx context.Context, config Config, upstream *front.Upstream, stdio Stdio) error {
+	config.Caller.Remote = true
+	r := new(remoteRelay)
+	r.relay, r.remote = newRelay(ctx, config, r, stdio), newRemote(ctx, upstream, r)
+	return r.run(ctx, stdio.In, nil)
+}
+
+// A remoteRelay is the server of a relay, and the owner of a remote.
+type remoteRelay struct {
+	*relay
+	remote *remote
+}
+
+func (r *remoteRelay) post(message []byte) {
+	r.remote.post(message, func(name string) []byte {
+		if tool := r.session.catalog.tools[name].tool; tool != nil {
+			return tool.InputSchema
+		}
+		return nil
+	})
+}
+
+func (r *remoteRelay) awaitRoom() { r.remote.awaitNotes(maxNotes) }
+
+func (r *remoteRelay) end(ctx context.Context) (why string, crashed bool) {
+	r.remote.close(ctx)
+	return "the connection to the server was closed", false
+}
+
+func (r *remoteRelay) lostTouch() {
+	r.session.mu.Lock()
+	defer r.session.mu.Unlock()
+	r.session.catalog.epoch++
+}
+
+func (r *remoteRelay) failed(id []byte, f *failure) {
+	s := r.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch request := s.requests[keyOf(id)]; {
+	case s.isListing(keyOf(id)):
+		s.failListing(errors.New(f.why))
+	case request != nil && request.forwarded:
+		if request.forwarded = f.mayHaveRun; !f.mayHaveRun {
+			s.finish(request, ledger.Failed, f.why+"; the call did not run")
+		}
+		s.abandon(request, f.why)
+		if !request.cancelled {
+			s.toClient(newError(id, codeInternal, fmt.Sprintf("Remit got no answer because %s. %s", f.why, request.fate())))
+		}
+	}
+}
