@@ -4,6 +4,8 @@ package call
 
 import (
 	"encoding/json"
+	"path"
+	"path/filepath"
 
 	"github.com/remit/remit/aars"
 )
@@ -12,6 +14,8 @@ import (
 type Call struct {
 	Principal string   // whose agent is calling
 	Groups    []string // those that the principal belongs to
+	// Authorization is set where the caller's token is good only for certain actions.
+	Authorization *Authorization
 	// Workspace names the caller's trail. It is an absolute folder with links resolved or, for a caller on another
 	// machine, the name of its credential.
 	Workspace string
@@ -21,12 +25,28 @@ type Call struct {
 	Instance string
 	Tool     *Tool
 	Args     Args
+	// Parts are set by Compose, where one request makes several calls.
+	Parts []Part
 
 	// Dirs are the folders against which the upstream may resolve a relative path, likeliest first.
 	// A relative path is judged under each of them.
 	Dirs []string
 	// Remote is set where the upstream is on another machine, so that its paths mean nothing on this one.
 	Remote bool
+}
+
+// Folder returns the workspace if it is a folder, and "" if it names a credential.
+func (c *Call) Folder() string {
+	if path.IsAbs(c.Workspace) || filepath.IsAbs(c.Workspace) {
+		return c.Workspace
+	}
+	return ""
+}
+
+// An Authorization narrows what a policy gives a caller. The zero value covers nothing.
+type Authorization struct {
+	// Details are the entries of the token's authorization_details that hold at the call's upstream.
+	Details []aars.AuthorizationDetail `json:"details"`
 }
 
 // A Tool is a definition as its server gave it. It is not changed once made, so it can key a cache.
@@ -36,6 +56,9 @@ type Tool struct {
 	Description string          `json:"description,omitempty"`
 	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
 	Hints       Hints           `json:"annotations,omitzero"`
+	// Method is how an API's operation is invoked: an HTTP method in capitals, or Query, Mutation or Nested.
+	// Only a front sets it, never a server's own JSON.
+	Method string `json:"-"`
 }
 
 // Hints are what a server claims about its own tool. A nil hint was not given.

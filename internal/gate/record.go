@@ -62,6 +62,7 @@ func (g *Gate) append(ctx context.Context, entry *ledger.Entry, change func(ledg
 // decisionBody is the call as the ledger keeps it: masked, and cut to fit.
 func (a *attempt) decisionBody() json.RawMessage {
 	body := ledger.DecisionBody{Args: a.maskedArgs(), Profile: a.maskedProfile(), Carried: a.carried, Stage: a.stage}
+	body.Groups, body.Authorization = a.call.Groups, a.call.Authorization
 	data := call.CanonicalJSON(body)
 	for limit := 4096; len(data) > ledger.MaxBody; limit /= 8 {
 		body.Args, body.Cut = shorten(map[string]any(body.Args), limit).(map[string]any), true

@@ -37,6 +37,9 @@ func (a Analysis) Decide(p *policy.Policy, c *call.Call, past trail.Past) call.V
 		return call.Verdict{Decision: aars.Deny, Reasons: []call.Reason{{Rule: InvalidRule, Text: a.invalid.Error()}}, Profile: a.Analysed}
 	}
 	profile := a.Analysed
+	if profile.HasParts() {
+		return decideParts(p, c, profile, past)
+	}
 	if profile.Has(call.Browser) {
 		profile = effect.Locate(profile, past.Trail.Origin(c.Upstream, effect.NamedTab(c.Args)))
 	}
@@ -69,6 +72,9 @@ func (j *Judge) Call(p *policy.Policy, c *call.Call) call.Verdict {
 
 // Analyse validates and profiles a call. It may look at the file system.
 func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
+	if len(c.Parts) > 0 {
+		return j.analyseParts(p, c)
+	}
 	t := j.inspect(p, c)
 	if compiled, err := t.schema(); err == nil {
 		if err := compiled.Check(c.Args); err != nil {
@@ -81,12 +87,17 @@ func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
 	if c.Remote {
 		env = effect.Env{}
 	}
-	env.Labelled = func(path string) bool { return p.Labelled(c.Workspace, path) }
-	return Analysis{Analysed: t.noteSchema(t.Profile(c, env))}
+	placed := *c
+	placed.Workspace = c.Folder()
+	env.Labelled = func(path string) bool { return p.Labelled(placed.Workspace, path) }
+	return Analysis{Analysed: t.noteSchema(t.Profile(&placed, env))}
 }
 
-// AlwaysBlocks reports whether the policy refuses c's tool whatever its arguments.
+// AlwaysBlocks reports whether the policy, or the caller's token, refuses c's tool whatever its arguments.
 func (j *Judge) AlwaysBlocks(p *policy.Policy, c *call.Call) bool {
+	if c.Authorization != nil && len(c.Authorization.Details) == 0 {
+		return true
+	}
 	t := j.inspect(p, c)
 	return !t.DependsOnArguments() && p.AlwaysBlocks(policy.Request{Call: c, Profile: t.Static(), Past: trail.Past{Now: time.Now()}})
 }

@@ -69,6 +69,10 @@ type DecisionBody struct {
 	// Carried are the secrets that the arguments held before they were masked.
 	Carried []trail.Secret `json:"carried,omitempty"`
 	Stage   Stage          `json:"stage,omitempty"`
+
+	// Groups and Authorization are what the caller's token said.
+	Groups        []string            `json:"groups,omitempty"`
+	Authorization *call.Authorization `json:"authorization,omitempty"`
 }
 
 // A Stage says what a decision is about, where that is not whether to make a new call.
@@ -114,6 +118,9 @@ const (
 	KindSecret   Kind = "secret" // a person tied a secret to a destination, or had it forgotten
 	KindPage     Kind = "page"   // a browser's page changed, and no output could say so
 	KindPrune    Kind = "prune"
+
+	KindToken       Kind = "token"        // an operator issued a token to an agent
+	KindTokenRevoke Kind = "token_revoke" // or took one back
 )
 
 // An Outcome is how far a call got.

@@ -36,6 +36,10 @@ func (e *Entry) Receipt(of *Call) aars.Receipt {
 		}
 	case KindGrant, KindRevoke:
 		receipt.Action, receipt.Resource, receipt.Decision = aars.ChangePrivilege, "remit:grants", aars.Allow
+	case KindToken:
+		receipt.Action, receipt.Resource, receipt.Decision = aars.IssueCredential, "remit:tokens", aars.Allow
+	case KindTokenRevoke:
+		receipt.Action, receipt.Resource, receipt.Decision = aars.RevokeCredential, "remit:tokens", aars.Allow
 	case KindPrune:
 		receipt.Action, receipt.Resource, receipt.Decision = aars.Delete, "remit:ledger", aars.Allow
 	}

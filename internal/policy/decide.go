@@ -17,7 +17,8 @@ func (p *Policy) Decide(r Request) call.Verdict {
 	for i := range s.actions {
 		s.action = &s.actions[i]
 		overridden := p.overridden(s)
-		guards, others := append(judgeAll(p.guards, s, overridden), p.missionFindings(s)...), p.findings(s, overridden)
+		guards := slices.Concat(authorizationFindings(s), judgeAll(p.guards, s, overridden), p.missionFindings(s))
+		others := p.findings(s, overridden)
 		for _, f := range across[i] {
 			switch {
 			case slices.Contains(overridden, f.rule):
@@ -57,7 +58,7 @@ func (p *Policy) subject(r Request) *subject {
 	if r.Past.Trail == nil {
 		r.Past.Trail = &trail.Trail{}
 	}
-	return &subject{policy: p, call: r.Call, code: r.Profile.Code, site: p.site(r.Call.Workspace), past: r.Past}
+	return &subject{policy: p, call: r.Call, code: r.Profile.Code, site: p.site(r.Call.Folder()), past: r.Past}
 }
 
 // annotated returns a subject with a copy of the call's actions, to which labels and traits are applied.

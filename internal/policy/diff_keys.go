@@ -21,7 +21,7 @@ func comparedKeys() grammar {
 		reflect.TypeFor[document](): "$schema aars_version resource target extends default default_decision actions rules " +
 			"limits labels tools trusted distrusted composition_rules mission",
 		reflect.TypeFor[rule](): grantKeys + " name reason action tool upstream paths hosts tables command commands traits " +
-			"unless sensitivity_min declared when allow_unknown override",
+			"unless sensitivity_min declared when principal groups allow_unknown override",
 		reflect.TypeFor[limits]():           limitKeys + " calls_per_minute",
 		reflect.TypeFor[label]():            "path table host tool sensitivity",
 		reflect.TypeFor[places]():           "domains hosts recipients",

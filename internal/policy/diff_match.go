@@ -28,6 +28,12 @@ func (m *model) matchRule(r *rule) match {
 	if r.Upstream != nil {
 		f = m.both(f, matchOne(m.theory, "upstream", r.Upstream, namePattern.within))
 	}
+	if r.Principal != nil {
+		f = m.both(f, matchOne(m.theory, "principal", r.Principal, namePattern.within))
+	}
+	if r.Groups != nil { // one group that fits is enough
+		f = m.both(f, matchOne(m.theory, "group", r.Groups, namePattern.within))
+	}
 	if r.Commands != nil {
 		f = m.both(f, matchOne(m.theory, "command", r.Commands, command.within))
 	}

@@ -70,6 +70,7 @@ func (s *sketch) rule(id string) string {
 	return "{" + s.maybe(id, "name", 3, id+"a|"+id+"b") +
 		s.maybe(id, "action", 2, "read|update|[read, update]|communicate|transact|[transact, communicate]|execute") +
 		s.maybe(id, "tool", 4, someTools) + s.maybe(id, "paths", 4, somePaths) + s.maybe(id, "hosts", 8, someHosts) +
+		s.maybe(id, "principal", 10, "ci|'token:ci'|'token:*'|['token:ci', me]") + s.maybe(id, "groups", 10, "ops|'o*'|[ops, dev]") +
 		s.maybe(id, "tables", 12, "a|'*'|[a, b]") + s.maybe(id, "command", 12, "go|go test") +
 		s.maybe(id, "traits", 8, "trusted|fetch|memory|typed|unknown_link") + s.maybe(id, "unless", 8, "trusted|distrusted|unknown_link") +
 		s.maybe(id, "sensitivity_min", 10, someGrades) + s.maybe(id, "declared", 15, "true|false") +
@@ -149,6 +150,7 @@ func randomRequest(random *rand.Rand) Request {
 		p = p.and(randomAction(random))
 	}
 	r, now, spent := p.request(), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), oneOf[int64](random, 0, 0, 1, 99, 550)
+	r.Call.Principal, r.Call.Groups = oneOf(random, "me", "token:ci", "oauth:ci"), oneOf(random, nil, []string{"ops"}, []string{"OPS", "dev"})
 	r.Past = trail.Past{Now: now, Trail: &trail.Trail{}, Spent: func(string, time.Duration) *big.Rat { return big.NewRat(spent, 1) }}
 	for range random.IntN(5) {
 		r.Past.Trail = r.Past.Trail.After(trail.Source{Time: now}, randomAction(random).request().Profile, random.IntN(3) == 0)

@@ -45,6 +45,8 @@ type rule struct {
 	Action         some[aars.Verb]   `json:"action,omitempty"`
 	Tool           some[toolPattern] `json:"tool,omitempty"`
 	Upstream       some[namePattern] `json:"upstream,omitempty"`
+	Principal      some[namePattern] `json:"principal,omitempty"`
+	Groups         some[namePattern] `json:"groups,omitempty"`
 	Paths          some[pathPattern] `json:"paths,omitempty"`
 	Hosts          some[hostPattern] `json:"hosts,omitempty"`
 	Tables         some[namePattern] `json:"tables,omitempty"`

@@ -89,7 +89,7 @@ func (r *rule) fit(s *subject) fit {
 
 // fitCallee tries the matchers that need no arguments.
 func (r *rule) fitCallee(s *subject) fit {
-	f := r.fitVerb(s.action.Verb)
+	f := min(r.fitVerb(s.action.Verb), r.fitCaller(s.call))
 	if r.Tool != nil {
 		f = min(f, fitTool(r.Tool, s.call))
 	}

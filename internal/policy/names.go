@@ -11,7 +11,7 @@ import (
 	"github.com/remit/remit/internal/call"
 )
 
-// A namePattern is a glob over the name of a tool, an upstream or a table.
+// A namePattern is a glob over the name of a tool, an upstream, a table, a principal or a group.
 type namePattern string
 
 func (n *namePattern) UnmarshalText(text []byte) error {
@@ -61,7 +61,7 @@ type toolPattern struct {
 
 func (t *toolPattern) UnmarshalText(text []byte) error {
 	whole := string(text)
-	slash := strings.LastIndexByte(strings.TrimSuffix(whole, call.ReadResource.Name), '/')
+	slash := endOfUpstream(whole)
 	upstream, name := "*", whole[slash+1:]
 	if slash >= 0 {
 		upstream = whole[:slash]
@@ -73,7 +73,7 @@ func (t *toolPattern) UnmarshalText(text []byte) error {
 }
 
 func (t toolPattern) fit(upstream, tool string) fit {
-	return min(t.upstream.fit(upstream), t.name.fit(tool))
+	return max(min(t.upstream.fit(upstream), t.name.fit(tool)), t.fitMethod(upstream, tool))
 }
 
 // A declaration is what the operator says of a tool.

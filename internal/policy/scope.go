@@ -35,6 +35,7 @@ var variables = sync.OnceValue(func() map[string]variable {
 		"upstream":  word(func(s *subject) any { return s.call.Upstream }),
 		"tool":      word(func(s *subject) any { return s.call.Tool.Name }),
 		"principal": word(func(s *subject) any { return s.call.Principal }),
+		"groups":    {celType: words, value: func(s *subject) any { return s.call.Groups }},
 		"args":      {celType: cel.MapType(cel.StringType, cel.DynType), value: func(s *subject) any { return map[string]any(s.call.Args) }},
 
 		"action.verb":   term(func(a action) aars.Verb { return a.Verb }),

@@ -13,15 +13,17 @@ func (p *Policy) AlwaysBlocks(r Request) bool {
 	if !every(p.missions, func(m *mission) bool { return m.includes(r.Call) && fitTool(m.Protected.Tools, r.Call) == misses }) {
 		return true
 	}
-	verbs := r.Profile.Verbs()
-	if len(r.Profile.Code) > 0 || slices.Contains(verbs, aars.UnknownVerb) {
+	if len(r.Profile.Code) > 0 {
 		return false
+	}
+	if slices.Contains(r.Profile.Verbs(), aars.UnknownVerb) {
+		return !mayAuthorize(r.Call, aars.UnknownVerb)
 	}
 	s := p.subject(r)
 	passes := func(verb aars.Verb) bool {
 		action := call.NewAction(verb)
 		s.action = &action
-		return !p.alwaysRefuses(s)
+		return mayAuthorize(r.Call, verb) && !p.alwaysRefuses(s)
 	}
 	return slices.ContainsFunc(r.Profile.Actions, func(a call.Action) bool {
 		if writes := []aars.Verb{aars.Create, aars.Update}; slices.Contains(writes, a.Verb) {

@@ -60,7 +60,7 @@ func (r *rule) identity() string {
 	}
 	digest := sha256.New()
 	fmt.Fprintln(digest, []any{
-		r.Action, r.Tool, r.Upstream, r.Hosts, r.Tables, r.Command, r.Commands, r.Traits, r.Unless,
+		r.Action, r.Tool, r.Upstream, r.Principal, r.Groups, r.Hosts, r.Tables, r.Command, r.Commands, r.Traits, r.Unless,
 		optional(r.SensitivityMin), optional(r.Declared),
 	})
 	for _, pattern := range r.Paths {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/effect"
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/ledger"
 	"github.com/remit/remit/internal/policy"
@@ -50,10 +51,11 @@ func (r *ledgerReplay) redecide(e *ledger.Entry, body *ledger.DecisionBody, agen
 	}
 
 	c := &call.Call{Principal: e.Principal, Workspace: e.Workspace, Upstream: e.Upstream, Tool: &call.Tool{Name: e.Tool}, Args: body.Args}
+	c.Groups, c.Authorization = body.Groups, body.Authorization
 	request := policy.Request{Call: c, Profile: body.Profile, Past: r.history.past(e, body)}
 	samePolicy := recorded.PolicyVersion == r.policy.Version()
 	if !samePolicy && body.Stage != ledger.Release {
-		request.Profile = r.redeclare(&d, c, body)
+		request.Profile = r.redeclareParts(&d, c, body)
 	}
 	d.Verdict = r.verdict(request)
 	r.doubtLostData(&d, request, body.Cut)
@@ -138,6 +140,23 @@ func (r *ledgerReplay) reads(request policy.Request, argument string, verdict ca
 	}
 	delete(c.Args, argument)
 	return changes()
+}
+
+// redeclareParts is redeclare for each of a call's parts.
+func (r *ledgerReplay) redeclareParts(d *decision, c *call.Call, body *ledger.DecisionBody) call.Profile {
+	if !body.Profile.HasParts() {
+		return r.redeclare(d, c, body)
+	}
+	whole := call.Profile{Code: body.Profile.Code}
+	for _, share := range body.Profile.Split() {
+		ref := share.Actions[0].Part
+		for _, action := range r.redeclare(d, c.Part(ref), &ledger.DecisionBody{Profile: share, Cut: body.Cut}).Actions {
+			action.Part = ref
+			whole.Actions = append(whole.Actions, action)
+		}
+	}
+	whole.Summary = effect.Summarise(whole.Actions)
+	return whole
 }
 
 // redeclare brings a profile that was analysed under another policy into line with this one's declaration of the
