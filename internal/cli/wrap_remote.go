@@ -44,6 +44,10 @@ func (o *remoteOptions) open() (*front.Upstream, error) {
 		return nil, err
 	}
 	upstream.URL, upstream.Name = address, strings.ToLower(address.Host)
+	if password, ok := address.User.Password(); ok {
+		upstream.Guard(password)
+		upstream.Guard(address.User.Username() + ":" + password) // as it is sent
+	}
 	if address.Scheme == "http" && upstream.HasCredentials() && !front.IsLoopback(address.Hostname()) {
 		return nil, errors.New("plain http would show headers and credentials to the network; use https, or a loopback address")
 	}
