@@ -36,17 +36,6 @@ func (a *app) printJSON(value any) error {
 	return err
 }
 
-func (a *app) openStore(ctx context.Context) (*store.Store, error) {
-	if os.Getenv("REMIT_STORE") != "" {
-		return nil, errors.New("REMIT_STORE is set, but the only store is SQLite, in REMIT_HOME; unset it")
-	}
-	home, err := machine.FindHome()
-	if err != nil {
-		return nil, err
-	}
-	return store.Open(ctx, home.Data)
-}
-
 func (a *app) withStore(ctx context.Context, fn func(*store.Store) error) error {
 	s, err := a.openStore(ctx)
 	if err != nil {

@@ -30,10 +30,11 @@ func newLogPruneCommand(a *app) *cobra.Command {
 			before := time.Now().Add(-age)
 			return a.withStore(cmd.Context(), func(s *store.Store) error {
 				removed, err := s.Prune(cmd.Context(), before, machine.User())
-				if err == nil {
-					a.printf("Bodies pruned: %d, from entries before %s.\n", removed, localTime(before))
+				if err != nil {
+					return err
 				}
-				return err
+				a.printf("Bodies pruned: %d, from entries before %s.\n", removed, localTime(before))
+				return s.Compact(cmd.Context())
 			})
 		},
 	}

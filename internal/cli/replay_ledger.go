@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -58,15 +56,6 @@ func (a *app) replayLedger(ctx context.Context, o replayOptions) error {
 		}
 		return err
 	})
-}
-
-// hasNoStore keeps a replay from making a store only to find it empty.
-func hasNoStore() bool {
-	home, err := machine.FindHome()
-	if err == nil {
-		_, err = os.Stat(filepath.Join(home.Data, "remit.db"))
-	}
-	return errors.Is(err, fs.ErrNotExist) && os.Getenv("REMIT_STORE") == ""
 }
 
 // selection tells which calls to show. The others are still replayed, for what they leave on a trail.

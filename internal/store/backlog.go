@@ -13,7 +13,8 @@ const maxBacklog = 16 << 20
 
 // AppendSoon appends an entry without waiting for it to be written. It goes with this process's next
 // transaction, ahead of that one's own entries, or by itself within about 10 ms. A write that fails is
-// tried again. Close reports any entry that was never written.
+// tried again. A dated entry from an Update that failed may be given to it: if that Update took effect after
+// all, the entry is not repeated. Close reports any entry that was never written.
 func (s *Store) AppendSoon(entry *ledger.Entry) {
 	r, err := newRow(entry, s.now())
 	if err != nil {

@@ -41,9 +41,15 @@ func allowedRead(b *testing.B, s *Store, d ledger.Durability) func() {
 }
 
 func BenchmarkCall(b *testing.B) {
+	for name, fresh := range makers {
+		b.Run(name, func(b *testing.B) { benchmarkCall(b, fresh) })
+	}
+}
+
+func benchmarkCall(b *testing.B, fresh maker) {
 	for name, d := range map[string]ledger.Durability{"committed": ledger.Committed, "synced": ledger.Synced} {
 		b.Run(name, func(b *testing.B) {
-			run := allowedRead(b, open(b, b.TempDir()), d)
+			run := allowedRead(b, open(b, fresh(b)), d)
 			var times []time.Duration
 			b.ReportAllocs()
 			for b.Loop() {
@@ -55,7 +61,7 @@ func BenchmarkCall(b *testing.B) {
 			b.ReportMetric(float64(times[len(times)/2]), "p50-ns")
 		})
 		b.Run(name+"-32-callers", func(b *testing.B) {
-			run := allowedRead(b, open(b, b.TempDir()), d)
+			run := allowedRead(b, open(b, fresh(b)), d)
 			b.SetParallelism(max(1, 32/runtime.GOMAXPROCS(0)))
 			b.ResetTimer()
 			b.RunParallel(func(pb *testing.PB) {
@@ -63,6 +69,25 @@ func BenchmarkCall(b *testing.B) {
 					run()
 				}
 			})
+		})
+	}
+}
+
+// BenchmarkPoll does what a held call does ten times a second.
+func BenchmarkPoll(b *testing.B) {
+	for name, fresh := range makers {
+		b.Run(name, func(b *testing.B) {
+			s := open(b, fresh(b))
+			put(b, s, "approval", "pending", never)
+			for b.Loop() {
+				check(b, s.View(b.Context(), func(r ledger.Reader) error {
+					if _, err := r.Get("test", "approval"); err != nil {
+						return err
+					}
+					_, err := r.List("grant", "principal/")
+					return err
+				}))
+			}
 		})
 	}
 }

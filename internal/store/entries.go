@@ -60,6 +60,8 @@ type Query struct {
 	Bodies bool
 	// Mentions skips, quickly, most entries whose JSON does not contain this text.
 	Mentions string
+
+	unpruned bool // only entries that have a body
 }
 
 // Entries yields, in order, the selected entries that were in the ledger when it began.
@@ -79,10 +81,11 @@ func (s *Store) Entries(ctx context.Context, q Query) iter.Seq2[*ledger.Entry, e
 
 func (s *Store) rows(ctx context.Context, q Query) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
-		size, err := s.currentSize()
+		var size int64
+		err := s.db.view(ctx, func(snapshot querier) error { return queryRow(snapshot, sizeQuery, nil, &size) })
 		for err == nil && q.After < size {
 			var page []row
-			if page, err = s.readPage(ctx, q, size); len(page) == 0 {
+			if page, err = s.readPage(ctx, q, size); err != nil || len(page) == 0 {
 				break
 			}
 			for _, r := range page {
@@ -98,17 +101,7 @@ func (s *Store) rows(ctx context.Context, q Query) iter.Seq2[row, error] {
 	}
 }
 
-func (s *Store) currentSize() (int64, error) {
-	if err := s.db.checkInPlace(); err != nil {
-		return 0, err
-	}
-	if err := checkVersion(s.db); err != nil {
-		return 0, err
-	}
-	return readSize(s.db)
-}
-
-func (s *Store) readPage(ctx context.Context, q Query, through int64) ([]row, error) {
+func (s *Store) readPage(ctx context.Context, q Query, through int64) (page []row, err error) {
 	body, filter, args := "NULL", "", []any{q.After, through, pageSize}
 	if q.Bodies {
 		body = "body"
@@ -117,19 +110,15 @@ func (s *Store) readPage(ctx context.Context, q Query, through int64) ([]row, er
 		filter = `AND entry LIKE $4 ESCAPE '!'`
 		args = append(args, "%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(q.Mentions)+"%")
 	}
-	rows, err := s.db.QueryContext(ctx,
-		`SELECT seq, hashes, entry, `+body+` FROM entries WHERE seq > $1 AND seq <= $2 `+filter+` ORDER BY seq LIMIT $3`, args...)
-	if err != nil {
-		return nil, err
+	if q.unpruned {
+		filter += ` AND body IS NOT NULL`
 	}
-	defer rows.Close()
-	var page []row
-	for rows.Next() {
+	query := `SELECT seq, hashes, entry, ` + body + ` FROM entries WHERE seq > $1 AND seq <= $2 ` + filter + ` ORDER BY seq LIMIT $3`
+	err = s.db.longReads(ctx).query(query, args, func(found scanner) error {
 		var r row
-		if err := rows.Scan(&r.seq, &r.hashes, &r.entry, &r.body); err != nil {
-			return nil, err
-		}
+		err := found.Scan(&r.seq, &r.hashes, &r.entry, &r.body)
 		page = append(page, r)
-	}
-	return page, rows.Err()
+		return err
+	})
+	return page, err
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,13 +14,35 @@ import (
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/pgtest"
 )
 
 var never time.Time
 
-func open(t testing.TB, dir string, options ...Option) *Store {
+// A maker returns the place for a new store: a folder, or a URL.
+type maker func(testing.TB) string
+
+var makers = map[string]maker{"sqlite": func(t testing.TB) string { return filepath.Join(t.TempDir(), "home") }, "postgres": pgtest.URL}
+
+// onBoth runs a test on each kind of database.
+func onBoth(t *testing.T, test func(t *testing.T, fresh maker)) {
+	for name, fresh := range makers {
+		t.Run(name, func(t *testing.T) { test(t, fresh) })
+	}
+}
+
+func isURL(place string) bool { return strings.HasPrefix(place, "postgres") }
+
+func tryOpen(ctx context.Context, place string, options ...Option) (*Store, error) {
+	if isURL(place) {
+		return OpenPostgres(ctx, place, "", options...)
+	}
+	return Open(ctx, place, options...)
+}
+
+func open(t testing.TB, place string, options ...Option) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), dir, options...)
+	s, err := tryOpen(t.Context(), place, options...)
 	check(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
@@ -119,13 +143,35 @@ func verify(t testing.TB, s *Store) Report {
 }
 
 // outsider opens the database as another program would.
-func outsider(t testing.TB, dir string) *sql.DB {
+func outsider(t testing.TB, place string) (db *sql.DB) {
 	t.Helper()
-	db, err := openPool(dir+"/"+databaseFile, "busy_timeout(5000)")
+	var err error
+	if isURL(place) {
+		db, err = sql.Open("pgx", place)
+	} else {
+		db, err = openPool(filepath.Join(place, databaseFile), "busy_timeout(5000)")
+	}
 	check(t, err)
 	db.SetMaxOpenConns(1)
 	t.Cleanup(func() { db.Close() })
 	return db
+}
+
+// lockOut takes the write lock, and keeps it until unlock is called.
+func lockOut(t testing.TB, place string) (unlock func()) {
+	db, lock := outsider(t, place), `BEGIN IMMEDIATE`
+	if isURL(place) {
+		lock = `BEGIN; SELECT pg_advisory_xact_lock(` + writeLock + `)`
+	}
+	conn, err := db.Conn(t.Context())
+	check(t, err)
+	t.Cleanup(func() { conn.Close() })
+	run := func(statements string) {
+		_, err := conn.ExecContext(t.Context(), statements)
+		check(t, err)
+	}
+	run(lock)
+	return func() { run(`ROLLBACK`) }
 }
 
 func execute(t testing.TB, db *sql.DB, statements string, args ...any) {

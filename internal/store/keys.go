@@ -12,7 +12,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
-	"os"
+	"strings"
 	"sync"
 
 	"golang.org/x/mod/sumdb/note"
@@ -20,7 +20,7 @@ import (
 
 const secretSize = 32
 
-// keys are derived from the secret in the key file, one for each use.
+// keys are derived from the secret that a store is made with, one for each use.
 type keys struct {
 	id      string
 	records cipher.AEAD
@@ -33,20 +33,17 @@ type notary struct {
 	verifier note.Verifier
 }
 
-func writeNewKey(path string) error {
+// newKey returns a new secret, in hex.
+func newKey() string {
 	secret := make([]byte, secretSize)
 	rand.Read(secret)
-	return os.WriteFile(path, fmt.Appendf(nil, "%x\n", secret), 0o600)
+	return hex.EncodeToString(secret)
 }
 
-func readKeys(path string) (*keys, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	secret, err := hex.DecodeString(string(bytes.TrimSpace(text)))
+func parseKeys(text string) (*keys, error) {
+	secret, err := hex.DecodeString(strings.TrimSpace(text))
 	if err != nil || len(secret) != secretSize {
-		return nil, fmt.Errorf("%s is damaged: it should hold %d hex digits; restore it from a backup", keyFile, 2*secretSize)
+		return nil, fmt.Errorf("it should hold %d hex digits", 2*secretSize)
 	}
 	derived, err := hkdf.Key(sha256.New, secret, nil, "remit store keys", 3*secretSize+8)
 	if err != nil {

@@ -33,12 +33,12 @@ func TestMain(m *testing.M) {
 }
 
 // runJob waits for its input to close, then works, and prints each thing that it has committed.
-func runJob(job, dir string) error {
+func runJob(job, place string) error {
 	if _, err := io.ReadAll(os.Stdin); err != nil {
 		return err
 	}
 	ctx := context.Background()
-	s, err := Open(ctx, dir)
+	s, err := tryOpen(ctx, place)
 	if err != nil {
 		return err
 	}
@@ -78,14 +78,14 @@ type process struct {
 }
 
 // startTogether starts a process for each job, and lets them all go at once.
-func startTogether(t *testing.T, dir string, jobs []string) (started []process) {
+func startTogether(t *testing.T, place string, jobs []string) (started []process) {
 	wait, release, err := os.Pipe()
 	check(t, err)
 	defer wait.Close()
 	defer release.Close()
 	for _, job := range jobs {
 		cmd := exec.CommandContext(t.Context(), os.Args[0])
-		cmd.Env = append(os.Environ(), "STORE_TEST_JOB="+job, "STORE_TEST_HOME="+dir)
+		cmd.Env = append(os.Environ(), "STORE_TEST_JOB="+job, "STORE_TEST_HOME="+place)
 		cmd.Stdin, cmd.Stderr = wait, os.Stderr
 		out, err := cmd.StdoutPipe()
 		check(t, err)
@@ -102,61 +102,65 @@ func (p process) finish(t *testing.T) ([]string, error) {
 }
 
 func TestTwentyProcessesOneKilledThenAnEdit(t *testing.T) {
-	dir := t.TempDir() + "/fresh"
-	all := startTogether(t, dir, append([]string{"log forever"}, slices.Repeat([]string{"log"}, processes-1)...))
-	_, err := all[0].out.Peek(200) // it is well under way
-	check(t, err)
-	check(t, all[0].Process.Kill())
-
-	var committed []string
-	for i, p := range all {
-		ids, err := p.finish(t)
-		if killed := i == 0; killed != (err != nil) {
-			t.Fatalf("process %d ended with %v", i, err)
-		}
-		committed = append(committed, ids...)
-	}
-
-	s := open(t, dir)
-	decided, answered := map[string]bool{}, 0
-	for e, err := range s.Entries(t.Context(), Query{}) {
+	onBoth(t, func(t *testing.T, fresh maker) {
+		place := fresh(t)
+		all := startTogether(t, place, append([]string{"log forever"}, slices.Repeat([]string{"log"}, processes-1)...))
+		_, err := all[0].out.Peek(200) // it is well under way
 		check(t, err)
-		if decided[e.Call] != (e.Kind == ledger.KindOutput) {
-			t.Fatalf("entry %d is repeated or out of order", e.Seq)
-		}
-		if e.Kind == ledger.KindOutput {
-			answered++
-		}
-		decided[e.Call] = true
-	}
-	if lost := slices.DeleteFunc(committed, func(id string) bool { return decided[id] }); len(lost) > 0 {
-		t.Errorf("committed calls are not on record: %v", lost)
-	}
-	if len(decided)-answered > 2 {
-		t.Errorf("%d calls have %d outputs; only the killed process's last may be missing", len(decided), answered)
-	}
-	wantValue(t, s, "calls", fmt.Sprint(len(decided)))
+		check(t, all[0].Process.Kill())
 
-	middle := verify(t, s).Entries / 2
-	execute(t, outsider(t, dir), `UPDATE entries SET entry = replace(entry, '"call":"', '"call":"x') WHERE seq = $1`, middle)
-	_, err = s.Verify(t.Context(), nil)
-	wantFault(t, err, middle, fmt.Sprintf("entry %d has been edited", middle))
+		var committed []string
+		for i, p := range all {
+			ids, err := p.finish(t)
+			if killed := i == 0; killed != (err != nil) {
+				t.Fatalf("process %d ended with %v", i, err)
+			}
+			committed = append(committed, ids...)
+		}
+
+		s := open(t, place)
+		decided, answered := map[string]bool{}, 0
+		for e, err := range s.Entries(t.Context(), Query{}) {
+			check(t, err)
+			if decided[e.Call] != (e.Kind == ledger.KindOutput) {
+				t.Fatalf("entry %d is repeated or out of order", e.Seq)
+			}
+			if e.Kind == ledger.KindOutput {
+				answered++
+			}
+			decided[e.Call] = true
+		}
+		if lost := slices.DeleteFunc(committed, func(id string) bool { return decided[id] }); len(lost) > 0 {
+			t.Errorf("committed calls are not on record: %v", lost)
+		}
+		if len(decided)-answered > 2 {
+			t.Errorf("%d calls have %d outputs; only the killed process's last may be missing", len(decided), answered)
+		}
+		wantValue(t, s, "calls", fmt.Sprint(len(decided)))
+
+		middle := verify(t, s).Entries / 2
+		execute(t, outsider(t, place), `UPDATE entries SET entry = replace(entry, '"call":"', '"call":"x') WHERE seq = $1`, middle)
+		_, err = s.Verify(t.Context(), nil)
+		wantFault(t, err, middle, fmt.Sprintf("entry %d has been edited", middle))
+	})
 }
 
 func TestRecordIsUsedOnceAcrossProcesses(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	var want, used []string
-	for i := range ticketsToUse {
-		want = append(want, fmt.Sprintf("ticket%03d", i))
-		put(t, s, fmt.Sprint(i), want[i], never)
-	}
-	for _, p := range startTogether(t, dir, slices.Repeat([]string{"use tickets"}, 6)) {
-		tickets, err := p.finish(t)
-		check(t, err)
-		used = append(used, tickets...)
-	}
-	if slices.Sort(used); !slices.Equal(used, want) {
-		t.Errorf("used %v", used)
-	}
+	onBoth(t, func(t *testing.T, fresh maker) {
+		place := fresh(t)
+		s := open(t, place)
+		var want, used []string
+		for i := range ticketsToUse {
+			want = append(want, fmt.Sprintf("ticket%03d", i))
+			put(t, s, fmt.Sprint(i), want[i], never)
+		}
+		for _, p := range startTogether(t, place, slices.Repeat([]string{"use tickets"}, 6)) {
+			tickets, err := p.finish(t)
+			check(t, err)
+			used = append(used, tickets...)
+		}
+		if slices.Sort(used); !slices.Equal(used, want) {
+			t.Errorf("used %v", used)
+		}
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -49,27 +48,30 @@ func readRecord(q querier, keys *keys, id recordID) (record, error) {
 
 // readRecords returns, by key, the records of a kind whose keys start with prefix.
 func readRecords(q querier, keys *keys, kind, prefix string) (map[string]record, error) {
-	rows, err := q.Query(`SELECT key, expires, value FROM records WHERE kind = $1 AND key >= $2 ORDER BY key`, kind, []byte(prefix))
-	if err != nil {
-		return nil, err
+	query, args := `SELECT key, expires, value FROM records WHERE kind = $1 AND key >= $2`, []any{kind, []byte(prefix)}
+	if end := pastPrefix(prefix); end != nil {
+		query, args = query+` AND key < $3`, append(args, end)
 	}
-	defer rows.Close()
 	found := map[string]record{}
-	for rows.Next() {
-		var key string
+	return found, q.query(query, args, func(row scanner) (err error) {
+		var key, sealed []byte
 		var expires int64
-		var sealed []byte
-		if err := rows.Scan(&key, &expires, &sealed); err != nil {
-			return nil, err
+		if err = row.Scan(&key, &expires, &sealed); err == nil {
+			found[string(key)], err = keys.decrypt(recordID{kind, string(key)}, expires, sealed)
 		}
-		if !strings.HasPrefix(key, prefix) {
-			break
-		}
-		if found[key], err = keys.decrypt(recordID{kind, key}, expires, sealed); err != nil {
-			return nil, err
+		return err
+	})
+}
+
+// pastPrefix returns the first key after those that start with prefix, or nil if there is none.
+func pastPrefix(prefix string) []byte {
+	for end := []byte(prefix); len(end) > 0; end = end[:len(end)-1] {
+		if last := &end[len(end)-1]; *last < 0xff {
+			*last++
+			return end
 		}
 	}
-	return found, rows.Err()
+	return nil
 }
 
 // liveValues returns the values that have not expired, in the order of their keys.

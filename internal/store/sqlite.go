@@ -13,40 +13,92 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/remit/remit/internal/ledger"
 )
 
-const dialect = goose.DialectSQLite3
-
-// A database is a pool of connections to one SQLite file.
+// A sqliteFile is a pool of connections to one SQLite file.
 //
 // Nothing else in the process may open that file: closing any descriptor of it would drop SQLite's locks.
-type database struct {
-	*sql.DB
-	path string
-	file fs.FileInfo
+type sqliteFile struct {
+	dir      string
+	lockWait time.Duration
+	pool     *sql.DB // nil until opened
+	file     fs.FileInfo
 }
 
-func openDatabase(path string) (*database, error) {
-	file, err := os.Stat(path)
-	if err != nil {
-		return nil, err
+func (db *sqliteFile) open() (err error) {
+	if db.file, err = os.Stat(db.path(databaseFile)); err != nil {
+		return err
 	}
-	pool, err := openPool(path,
-		fmt.Sprintf("busy_timeout(%d)", lockWait.Milliseconds()),
+	db.pool, err = openPool(db.path(databaseFile),
+		fmt.Sprintf("busy_timeout(%d)", sqliteLockWait.Milliseconds()),
 		"fullfsync(on)", // a plain fsync on macOS stops at the drive's cache
 		"secure_delete(on)",
 		"journal_size_limit(8388608)",
 	)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		db.pool.SetMaxOpenConns(8)
 	}
-	pool.SetMaxOpenConns(8)
-	return &database{DB: pool, path: path, file: file}, nil
+	return err
+}
+
+func (db *sqliteFile) close() error {
+	if db.pool == nil {
+		return nil
+	}
+	return db.pool.Close()
+}
+
+func (db *sqliteFile) view(_ context.Context, fn func(querier) error) error {
+	if err := db.checkInPlace(); err != nil {
+		return err
+	}
+	// The driver starts a goroutine for each statement that can be cancelled, and these are all short.
+	snapshot, err := db.pool.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // nothing was written
+	q := sqlQuerier(snapshot.Query)
+	if err := checkVersion(q); err != nil {
+		return err
+	}
+	return fn(q)
+}
+
+func (db *sqliteFile) longReads(ctx context.Context) querier {
+	return sqlQuerier(func(query string, args ...any) (*sql.Rows, error) { return db.pool.QueryContext(ctx, query, args...) })
+}
+
+// A sqlQuerier is the Query method of a pool or a snapshot.
+type sqlQuerier func(query string, args ...any) (*sql.Rows, error)
+
+func (q sqlQuerier) query(query string, args []any, each func(scanner) error) error {
+	rows, err := q(query, args...)
+	if err != nil {
+		return err
+	}
+	return eachRow(rows, each)
+}
+
+func eachRow(rows *sql.Rows, each func(scanner) error) error {
+	defer rows.Close()
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func checkVersion(q querier) error {
+	var version int64
+	err := queryRow(q, versionQuery, nil, &version)
+	if err == nil && version != schemaVersion {
+		return errUpgraded
+	}
+	return err
 }
 
 func openPool(path string, pragmas ...string) (*sql.DB, error) {
@@ -79,153 +131,28 @@ func createDatabase(path string, fill func(*sql.DB) error) error {
 }
 
 // checkInPlace fails if the open file has lost its name. SQLite would go on writing where nobody can read.
-func (db *database) checkInPlace() error {
-	file, err := os.Stat(db.path)
+func (db *sqliteFile) checkInPlace() error {
+	file, err := os.Stat(db.path(databaseFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(file, db.file) {
 		return fmt.Errorf("%s was deleted or replaced while in use; restart this process", databaseFile)
 	}
 	return err
 }
 
-// A connection is the one through which a process writes. It keeps its statements prepared.
-type connection struct {
-	db         *database
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
-	durability ledger.Durability
-	version    uint32 // SQLite's data version when this connection last committed
-}
-
-func (db *database) connect() (*connection, error) {
-	conn, err := db.Conn(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	c := &connection{db: db, conn: conn, statements: map[string]*sql.Stmt{}}
-	// SQLite opens a file that it may not write without complaint.
-	err = conn.Raw(func(raw any) error {
-		readOnly, err := raw.(interface{ IsReadOnly(string) (bool, error) }).IsReadOnly("main")
-		if readOnly {
-			return errUnwritable
-		}
-		return err
-	})
-	if err == nil {
-		err = c.pragma(`busy_timeout = 0; PRAGMA synchronous = normal`) // retryWhileBusy does the waiting
-	}
-	if err != nil {
-		c.close()
-		return nil, err
-	}
-	return c, nil
-}
-
-// pragma changes a setting. That happens as the statement is compiled, so it cannot be kept prepared.
-func (c *connection) pragma(setting string) error {
-	_, err := c.conn.ExecContext(context.Background(), `PRAGMA `+setting)
-	return err
-}
-
-func (c *connection) prepared(query string) (*sql.Stmt, error) {
-	if statement, ok := c.statements[query]; ok {
-		return statement, nil
-	}
-	statement, err := c.conn.PrepareContext(context.Background(), query)
-	if err == nil {
-		c.statements[query] = statement
-	}
-	return statement, err
-}
-
-func (c *connection) Query(query string, args ...any) (*sql.Rows, error) {
-	statement, err := c.prepared(query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.Query(args...)
-}
-
-func (c *connection) exec(query string, args ...any) error {
-	statement, err := c.prepared(query)
-	if err == nil {
-		_, err = statement.Exec(args...)
-	}
-	return err
-}
-
-// lock starts a write transaction, and reports whether anyone else may have written since the last one.
-func (c *connection) lock(ctx context.Context, d ledger.Durability, deadline time.Time) (changed bool, err error) {
-	if err := c.setDurability(d); err != nil {
-		return false, err
-	}
-	if err := retryWhileBusy(ctx, deadline, func() error { return c.exec(`BEGIN IMMEDIATE`) }); err != nil {
-		return false, err
-	}
-	if err := c.db.checkInPlace(); err != nil {
-		return false, err
-	}
-	version, err := c.dataVersion()
-	return version != c.version, err
-}
-
-func (c *connection) setDurability(d ledger.Durability) error {
-	if d == c.durability {
-		return nil
-	}
-	setting := `synchronous = normal`
-	if d == ledger.Synced {
-		setting = `synchronous = full`
-	}
-	err := c.pragma(setting)
-	if err == nil {
-		c.durability = d
-	}
-	return err
-}
-
-func (c *connection) commit() error {
-	if err := c.exec(`COMMIT`); err != nil {
-		return err
-	}
-	c.version, _ = c.dataVersion() // zero on failure, which only costs a reload
-	return nil
-}
-
-func (c *connection) rollback() {
-	_ = c.exec(`ROLLBACK`) // fails only if there is nothing to roll back
-	c.version = 0
-}
-
-// dataVersion counts the changes that this connection has noticed. Unlike the pragma, it runs no statement.
-func (c *connection) dataVersion() (version uint32, err error) {
-	err = c.conn.Raw(func(raw any) (err error) {
-		version, err = raw.(sqlite.FileControl).FileControlDataVersion("main")
-		return err
-	})
-	return version, err
-}
-
-func (c *connection) close() {
-	for _, statement := range c.statements {
-		statement.Close()
-	}
-	c.conn.Close()
-}
-
 // compact rewrites the file and empties its write-ahead log, so that neither holds anything deleted.
-func (db *database) compact(ctx context.Context, wait time.Duration) error {
-	if _, err := db.ExecContext(ctx, `VACUUM`); err != nil {
+func (db *sqliteFile) compact(ctx context.Context) error {
+	if _, err := db.pool.ExecContext(ctx, `VACUUM`); err != nil {
 		return err
 	}
 	// Writers are shut out while this waits for readers, so it waits in short spells.
-	pool, err := openPool(db.path, "busy_timeout(100)", "fullfsync(on)")
+	pool, err := openPool(db.path(databaseFile), "busy_timeout(100)", "fullfsync(on)")
 	if err != nil {
 		return err
 	}
 	defer pool.Close()
-	return retryWhileBusy(ctx, time.Now().Add(wait), func() error {
+	return retryWhileBusy(ctx, time.Now().Add(db.lockWait), func() error {
 		var busy, frames, moved int
-		if err := queryRow(pool, `PRAGMA wal_checkpoint(truncate)`, nil, &busy, &frames, &moved); err != nil || busy == 0 {
+		if err := queryRow(sqlQuerier(pool.Query), `PRAGMA wal_checkpoint(truncate)`, nil, &busy, &frames, &moved); err != nil || busy == 0 {
 			return err
 		}
 		return errLocked
@@ -245,6 +172,13 @@ func retryWhileBusy(ctx context.Context, deadline time.Time, try func() error) e
 		}
 		time.Sleep(rand.N(pause))
 	}
+}
+
+func (*sqliteFile) explain(err error) error {
+	if err = classify(err); errors.Is(err, ErrDamaged) {
+		return fmt.Errorf("%w; restore %s from a backup, or move it away to start an empty ledger", err, databaseFile)
+	}
+	return err
 }
 
 // classify puts SQLite's errors in the store's terms.

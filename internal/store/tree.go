@@ -1,9 +1,8 @@
 package store
 
 import (
-	"database/sql"
-	"errors"
 	"fmt"
+	"strings"
 
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -24,11 +23,18 @@ func (e *edge) extend(size int64, leaf tlog.Hash) ([]byte, error) {
 		return nil, err
 	}
 	stored := make([]byte, 0, len(hashes)*tlog.HashSize)
-	for level, hash := range hashes {
-		e.levels[level].count, e.levels[level].hash = size>>level+1, hash
+	for _, hash := range hashes {
 		stored = append(stored, hash[:]...)
 	}
+	e.learn(size+1, stored)
 	return stored, nil
+}
+
+// learn takes in the hashes that are stored with the entry at seq.
+func (e *edge) learn(seq int64, stored []byte) {
+	for level := range min(len(stored)/tlog.HashSize, len(e.levels)) {
+		e.levels[level].count, e.levels[level].hash = seq>>level, tlog.Hash(stored[level*tlog.HashSize:])
+	}
 }
 
 func (e *edge) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
@@ -50,14 +56,28 @@ var errHashMissing = fmt.Errorf("%w: `remit log verify` shows where", ErrDamaged
 type storedHashes struct{ source querier }
 
 func (s storedHashes) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
-	hashes := make([]tlog.Hash, len(indexes))
+	if len(indexes) == 0 {
+		return nil, nil
+	}
+	levels, positions, places := make([]int, len(indexes)), make([]any, len(indexes)), make([]string, len(indexes))
 	for i, index := range indexes {
 		level, n := tlog.SplitStoredHashIndex(index)
-		var stored []byte
-		err := queryRow(s.source, `SELECT hashes FROM entries WHERE seq = $1`, []any{(n + 1) << level}, &stored)
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
-			return nil, err
-		}
+		levels[i], positions[i], places[i] = level, (n+1)<<level, fmt.Sprint("$", i+1)
+	}
+	rows := map[any][]byte{}
+	err := s.source.query(`SELECT seq, hashes FROM entries WHERE seq IN (`+strings.Join(places, ", ")+`)`, positions,
+		func(found scanner) error {
+			var r row
+			err := found.Scan(&r.seq, &r.hashes)
+			rows[r.seq] = r.hashes
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	hashes := make([]tlog.Hash, len(indexes))
+	for i, level := range levels {
+		stored := rows[positions[i]]
 		if len(stored) < (level+1)*tlog.HashSize {
 			return nil, errHashMissing
 		}
@@ -66,10 +86,7 @@ func (s storedHashes) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
 	return hashes, nil
 }
 
-func readSize(q querier) (size int64, err error) {
-	err = queryRow(q, `SELECT COALESCE(MAX(seq), 0) FROM entries`, nil, &size)
-	return size, err
-}
+const sizeQuery = `SELECT COALESCE(MAX(seq), 0) FROM entries`
 
 func emptyTree() tlog.Tree {
 	hash, _ := tlog.TreeHash(0, nil) // reads nothing, so it cannot fail

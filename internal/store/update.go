@@ -8,16 +8,19 @@ import (
 	"github.com/remit/remit/internal/ledger"
 )
 
-// maxBatch is how many callers may share a commit. It bounds how long other processes are kept waiting.
-const maxBatch = 64
+// How many callers may share a commit, and for how long they may gather. Other processes wait meanwhile.
+const (
+	maxBatch    = 64
+	maxBatchAge = 50 * time.Millisecond
+)
 
 // A batch is one database transaction. Callers take turns to add to it, and the last in line commits it.
 type batch struct {
-	durability ledger.Durability
-	callers    int
-	carried    int // rows taken from the backlog
-	done       chan struct{}
-	err        error // set before done is closed
+	began   time.Time
+	callers int
+	carried int // rows taken from the backlog
+	done    chan struct{}
+	err     error // set before done is closed
 }
 
 // Update runs fn as one transaction, in series with those of every process. If fn fails, nothing that it
@@ -64,7 +67,7 @@ func (s *Store) takeTurn(ctx context.Context, d ledger.Durability, step func(*wr
 // endTurn leaves the batch open if someone is in line, who is then certain to end a turn too.
 func (s *Store) endTurn() {
 	defer s.mu.Unlock()
-	if s.batch != nil && (s.waiting.Load() == 0 || s.batch.callers >= maxBatch) {
+	if s.batch != nil && (s.waiting.Load() == 0 || s.batch.callers >= maxBatch || time.Since(s.batch.began) > maxBatchAge) {
 		s.commit()
 	}
 }
@@ -77,17 +80,17 @@ func (s *Store) join(ctx context.Context, d ledger.Durability, deadline time.Tim
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if s.batch != nil && d == ledger.Synced && s.batch.durability != d {
+	if s.batch != nil && d == ledger.Synced && !s.writer.synced() {
 		s.commit()
 	}
 	if s.batch == nil {
 		if err := s.writer.begin(ctx, d, deadline); err != nil {
 			return err
 		}
-		s.batch = &batch{durability: d, done: make(chan struct{})}
+		s.batch = &batch{began: time.Now(), done: make(chan struct{})}
 	}
 	rows := s.backlog.after(s.batch.carried)
-	s.writer.rows = append(s.writer.rows, rows...)
+	s.writer.carry(rows)
 	s.batch.carried += len(rows)
 	s.batch.callers++
 	return nil

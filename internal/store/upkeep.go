@@ -80,7 +80,7 @@ func (s *Store) alone(ctx context.Context, d ledger.Durability, job func(*writer
 
 // sweep deletes the records that have expired.
 func (s *Store) sweep(w *writer) error {
-	clear(w.cache)
+	w.forgetRecords()
 	return w.exec(`DELETE FROM records WHERE expires <= $1`, s.now().UnixMicro())
 }
 

@@ -63,7 +63,7 @@ type claim struct {
 
 func (v *verifier) run(ctx context.Context, saved []byte) error {
 	// The checkpoint is read before the entries, so that it cannot be ahead of them.
-	if err := v.readClaims(saved); err != nil {
+	if err := v.readClaims(ctx, saved); err != nil {
 		return err
 	}
 	for r, err := range v.store.rows(ctx, Query{After: math.MinInt64, Bodies: true}) {
@@ -85,7 +85,7 @@ func (v *verifier) run(ctx context.Context, saved []byte) error {
 	return nil
 }
 
-func (v *verifier) readClaims(saved []byte) (err error) {
+func (v *verifier) readClaims(ctx context.Context, saved []byte) (err error) {
 	if saved != nil {
 		if v.Saved, err = v.addClaim("the saved checkpoint", saved); errors.Is(err, ErrNotCheckpoint) {
 			return err
@@ -94,7 +94,7 @@ func (v *verifier) readClaims(saved []byte) (err error) {
 		}
 	}
 	var own []byte
-	if err := readHead(v.store.db, "checkpoint", &own); err != nil {
+	if err := v.store.db.view(ctx, func(q querier) error { return readHead(q, "checkpoint", &own) }); err != nil {
 		return err
 	}
 	if v.Signed, err = v.addClaim("its own checkpoint", own); err != nil {

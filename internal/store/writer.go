@@ -1,7 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -9,39 +12,39 @@ import (
 	"github.com/remit/remit/internal/ledger"
 )
 
-// Bounds on the cache of records.
-const (
-	maxCached      = 256
-	maxCachedValue = 16 << 10
-)
+// maxLanded bounds the entries that a writer remembers from commits that only seemed to fail.
+const maxLanded = 1 << 16
 
-// A writer carries out transactions. It remembers the end of the ledger and the records that it has used
-// until another process writes, so that a usual transaction reads nothing from the database.
+// A writer carries out transactions.
 type writer struct {
-	*connection
+	connection
+	cache
 	keys *keys
-
-	size  int64 // of the ledger
-	edge  edge
-	cache map[recordID]record
 
 	// What the open transaction has yet to write.
 	changes map[recordID]record
 	rows    []row
+
+	// A commit whose answer is lost may still take effect, and its entries must then not be appended again.
+	doubtful []row
+	landed   map[tlog.Hash]bool
 }
 
-func newWriter(db *database, keys *keys) (*writer, error) {
+func newWriter(db database, keys *keys) (*writer, error) {
 	conn, err := db.connect()
 	if err != nil {
 		return nil, err
 	}
-	return &writer{connection: conn, keys: keys, cache: map[recordID]record{}, changes: map[recordID]record{}}, nil
+	w := &writer{connection: conn, keys: keys, changes: map[recordID]record{}, landed: map[tlog.Hash]bool{}}
+	w.edge.rest = storedHashes{w}
+	w.forgetAll()
+	return w, nil
 }
 
 func (w *writer) begin(ctx context.Context, d ledger.Durability, deadline time.Time) error {
-	changed, err := w.lock(ctx, d, deadline)
-	if err == nil && changed {
-		err = w.reload()
+	err := w.lock(ctx, d, deadline, &w.cache)
+	if err == nil {
+		err = w.settleDoubt()
 	}
 	if err != nil {
 		w.rollback()
@@ -49,21 +52,45 @@ func (w *writer) begin(ctx context.Context, d ledger.Durability, deadline time.T
 	return err
 }
 
-func (w *writer) reload() (err error) {
-	clear(w.cache)
-	w.edge = edge{rest: storedHashes{w}}
-	if err := checkVersion(w); err != nil {
+// settleDoubt finds out whether the commit that last failed took effect. Under the lock, it has or it never will.
+func (w *writer) settleDoubt() error {
+	if len(w.doubtful) == 0 {
+		return nil
+	}
+	last := w.doubtful[len(w.doubtful)-1]
+	var stored []byte
+	err := queryRow(w, `SELECT hashes FROM entries WHERE seq = $1`, []any{last.seq}, &stored)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
-	w.size, err = readSize(w)
-	return err
+	if bytes.Equal(stored, last.hashes) {
+		if len(w.landed) > maxLanded {
+			clear(w.landed)
+		}
+		for _, r := range w.doubtful {
+			w.landed[tlog.RecordHash(r.entry)] = true
+		}
+	}
+	w.doubtful = nil
+	return nil
+}
+
+// carry adds rows of the backlog to the transaction, but for those that are in the ledger already.
+func (w *writer) carry(rows []row) {
+	for _, r := range rows {
+		if len(w.landed) == 0 || !w.landed[tlog.RecordHash(r.entry)] {
+			w.rows = append(w.rows, r)
+		}
+	}
 }
 
 // end writes and commits the open transaction, or else rolls it back.
 func (w *writer) end() error {
 	err := w.write()
 	if err == nil {
-		err = w.commit()
+		if err = w.commit(w.changes); err != nil {
+			w.doubtful = w.rows
+		}
 	}
 	if err != nil {
 		w.rollback()
@@ -80,8 +107,8 @@ func (w *writer) write() error {
 		}
 		w.remember(id, r)
 	}
-	for _, r := range w.rows {
-		if err := w.writeRow(r); err != nil {
+	for i := range w.rows {
+		if err := w.writeRow(&w.rows[i]); err != nil {
 			return err
 		}
 	}
@@ -97,20 +124,21 @@ func (w *writer) writeRecord(id recordID, r record) error {
 		id.kind, []byte(id.key), r.expires, w.keys.encrypt(id, r))
 }
 
-func (w *writer) writeRow(r row) error {
-	hashes, err := w.edge.extend(w.size, tlog.RecordHash(r.entry))
-	if err != nil {
+// writeRow gives a row its position and hashes, and inserts it.
+func (w *writer) writeRow(r *row) (err error) {
+	if r.hashes, err = w.edge.extend(w.size, tlog.RecordHash(r.entry)); err != nil {
 		return err
 	}
 	w.size++
-	return w.exec(`INSERT INTO entries (seq, hashes, entry, body) VALUES ($1, $2, $3, $4)`, w.size, hashes, string(r.entry), r.body)
+	r.seq = w.size
+	return w.exec(`INSERT INTO entries (seq, hashes, entry, body) VALUES ($1, $2, $3, $4)`, r.seq, r.hashes, string(r.entry), r.body)
 }
 
 func (w *writer) record(id recordID) (record, error) {
 	if r, ok := w.changes[id]; ok {
 		return r, nil
 	}
-	if r, ok := w.cache[id]; ok {
+	if r, ok := w.recall(id); ok {
 		return r, nil
 	}
 	r, err := readRecord(w, w.keys, id)
@@ -118,15 +146,4 @@ func (w *writer) record(id recordID) (record, error) {
 		w.remember(id, r)
 	}
 	return r, err
-}
-
-func (w *writer) remember(id recordID, r record) {
-	if len(r.value) > maxCachedValue {
-		delete(w.cache, id)
-		return
-	}
-	if len(w.cache) >= maxCached {
-		clear(w.cache)
-	}
-	w.cache[id] = r
 }
