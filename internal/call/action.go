@@ -15,6 +15,7 @@ type Action struct {
 	Targets   Targets        `json:"targets,omitzero"`
 	Traits    []Trait        `json:"traits,omitempty"`
 	Argv      []string       `json:"argv,omitempty"` // the command's words, where the action is one shell command
+	Part      PartRef        `json:"part,omitzero"`
 
 	// Phrase says what the action does, where and how much, in lower case and with no full stop:
 	// "deletes every row of orders".
