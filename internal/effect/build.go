@@ -33,6 +33,7 @@ func (b *builder) build() []call.Action {
 		}
 	}
 	b.add(coded...)
+	b.addMethod()
 	b.addOverride()
 	b.addInner()
 	if len(b.tables) > 0 {

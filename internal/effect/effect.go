@@ -54,7 +54,7 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 		roles: map[role]bool{}, resource: tool.Name == call.ReadResource.Name,
 	}
 	if len(tool.Name) <= maxName {
-		t.meaning = readName(joinPhrases(split(tool.Name)), t.description.leads)
+		t.meaning = readToolName(tool.Name, t.description.leads)
 	}
 	for name := range t.params.fields {
 		t.elsewhere = t.elsewhere || keyOf(name).is("elsewhere")
@@ -64,6 +64,7 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	if t.doubtRead() || t.readGiving() || t.meaning.verb == aars.UnknownVerb && t.readNouns() {
 		t.inspectParams() // what an argument is for can turn on the verb
 	}
+	t.weighMethod()
 	t.weighClaims()
 	t.browser, t.outside = t.drivesBrowser(), t.readsOutside()
 	t.named = append([]meaning{t.meaning}, t.meaning.others...)
