@@ -1,0 +1,138 @@
+package front
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/remit/remit/internal/call"
+)
+
+// An Answer is an HTTP API's response, as its caller may have it.
+type Answer struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// A storedAnswer is the form in which the gate inspects an answer, and keeps one that it withholds.
+type storedAnswer struct {
+	Status int             `json:"status"`
+	Header http.Header     `json:"headers"`
+	JSON   json.RawMessage `json:"body,omitempty"` // with its keys in view, since they give secrets away
+	Text   string          `json:"text,omitempty"`
+	Bytes  []byte          `json:"bytes,omitempty"` // where Text is only what can be read of it
+}
+
+func (a *Answer) encode() []byte {
+	stored := storedAnswer{Status: a.Status, Header: a.Header}
+	switch {
+	case !utf8.Valid(a.Body):
+		stored.Text, stored.Bytes = strings.ToValidUTF8(string(a.Body), " "), a.Body
+	case json.Valid(a.Body):
+		// It is spliced in, because encoding it would change its spacing.
+		head := call.CanonicalJSON(stored)
+		return slices.Concat(head[:len(head)-1], []byte(`,"body":`), a.Body, []byte("}"))
+	default:
+		stored.Text = string(a.Body)
+	}
+	return call.CanonicalJSON(stored)
+}
+
+func decodeAnswer(data []byte) (*Answer, error) {
+	var stored storedAnswer
+	err := json.Unmarshal(data, &stored)
+	answer := &Answer{Status: stored.Status, Header: stored.Header, Body: stored.Bytes}
+	if answer.Body == nil {
+		answer.Body = append(stored.JSON, stored.Text...)
+	}
+	return answer, err
+}
+
+func (a *Answer) write(w http.ResponseWriter) {
+	maps.Copy(w.Header(), a.Header)
+	// A page from an upstream must not run with the gateway's origin.
+	w.Header().Set("Content-Security-Policy", "sandbox")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(a.Status)
+	_, _ = w.Write(a.Body) // a caller that has gone needs no answer
+}
+
+// ConnectionHeader reports whether a header, by its canonical name, is about one hop or its credentials, and so
+// crosses the gateway in neither direction.
+func ConnectionHeader(name string) bool {
+	switch name {
+	case "Connection", "Keep-Alive", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "Expect", "Host", "Via", "Forwarded",
+		"Content-Length", "Content-Encoding", "Accept-Encoding", "Authorization", "Www-Authenticate", "Authentication-Info",
+		"Cookie", "Set-Cookie", "Set-Cookie2", "Dpop", "Alt-Svc", "Strict-Transport-Security", "Clear-Site-Data", "Refresh",
+		"Range", "If-Range", "Accept-Ranges": // a credential could be fetched in pieces too small to be recognised
+		return true
+	}
+	return strings.HasPrefix(name, "Proxy-") || strings.HasPrefix(name, "X-Forwarded-") || strings.HasPrefix(name, "Access-Control-")
+}
+
+// publicHeader returns the headers of a response without the upstream's credentials, cookies or address.
+func (u *Upstream) publicHeader(header http.Header, requested *url.URL) http.Header {
+	public := http.Header{}
+	for name, values := range header {
+		if ConnectionHeader(name) {
+			continue
+		}
+		for _, value := range values {
+			switch value = string(u.Scrub([]byte(value))); name {
+			case "Location", "Content-Location", "Operation-Location":
+				value = u.publicURL(value, requested)
+			case "Link":
+				value = u.publicLinks(value, requested)
+			}
+			if value != "" && !u.namedIn(value) {
+				public[name] = append(public[name], value)
+			}
+		}
+	}
+	return public
+}
+
+func (u *Upstream) namedIn(value string) bool {
+	value, host := strings.ToLower(value), strings.ToLower(u.URL.Host)
+	return strings.Contains(value, "//"+host) || strings.ContainsAny(host, ".:") && strings.Contains(value, host)
+}
+
+// publicURL turns an address within the upstream into the gateway's for it. It returns "" for any other address on
+// the upstream's host.
+func (u *Upstream) publicURL(reference string, requested *url.URL) string {
+	target, err := requested.Parse(reference)
+	if err != nil {
+		return ""
+	}
+	if target.User = nil; !strings.EqualFold(target.Hostname(), u.URL.Hostname()) {
+		return string(u.Scrub([]byte(target.String())))
+	}
+	rest, within := strings.CutPrefix(target.EscapedPath(), strings.TrimSuffix(u.URL.EscapedPath(), "/"))
+	if !within || rest != "" && rest[0] != '/' || target.Port() != u.URL.Port() {
+		return ""
+	}
+	fixed := u.URL.Query()
+	query := slices.DeleteFunc(strings.Split(target.RawQuery, "&"), func(field string) bool {
+		name, _, _ := strings.Cut(field, "=")
+		name, err := url.QueryUnescape(name)
+		return err != nil || fixed.Has(name)
+	})
+	return strings.TrimSuffix("/api/"+u.Name+rest+"?"+strings.Join(query, "&"), "?")
+}
+
+// publicLinks applies publicURL to each <address> of a Link header, by which many APIs page their results.
+func (u *Upstream) publicLinks(links string, requested *url.URL) string {
+	var public strings.Builder
+	for _, link := range strings.Split(links, "<")[1:] {
+		reference, rest, _ := strings.Cut(link, ">")
+		if address := u.publicURL(reference, requested); address != "" {
+			public.WriteString("<" + address + ">" + rest)
+		}
+	}
+	return strings.TrimRight(public.String(), ", ")
+}
