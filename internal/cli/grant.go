@@ -14,6 +14,7 @@ import (
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/machine"
+	"github.com/remit/remit/internal/store"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -21,6 +22,7 @@ type grantOptions struct {
 	folder, host, origin string
 	verbs                []string
 	duration             time.Duration
+	caller               callerFlag
 }
 
 func newGrantCommand(a *app) *cobra.Command {
@@ -34,7 +36,7 @@ func newGrantCommand(a *app) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRequests,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.atDesk(cmd.Context(), func(desk *gate.Desk) error { return a.grant(cmd.Context(), desk, o, args) })
+			return a.withStore(cmd.Context(), func(s *store.Store) error { return a.grant(cmd.Context(), s, o, args) })
 		},
 	}
 	cmd.Flags().StringVar(&o.folder, "folder", "", "cover reversible changes below this `folder`")
@@ -42,15 +44,21 @@ func newGrantCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&o.host, "host", "", "cover plain fetches from this `host`")
 	cmd.Flags().StringVar(&o.origin, "origin", "", "cover a browser's clicks, typing and navigation on this loopback `origin`")
 	cmd.Flags().DurationVar(&o.duration, "for", defaultGrant, "how long the grant lasts")
+	o.caller.addTo(cmd.Flags())
 	cmd.AddCommand(newGrantListCommand(a), newGrantRevokeCommand(a))
 	return cmd
 }
 
-func (a *app) grant(ctx context.Context, desk *gate.Desk, o grantOptions, ids []string) error {
-	principal := machine.User()
+func (a *app) grant(ctx context.Context, s *store.Store, o grantOptions, ids []string) error {
+	principal, err := o.caller.principal(ctx, s)
+	if err != nil {
+		return err
+	}
+	desk := gate.NewDesk(s)
 	var scope gate.Scope
-	var err error
 	switch {
+	case len(ids) > 0 && o.caller != "":
+		return errors.New("a waiting request names its own caller, so leave out --caller")
 	case len(ids)+min(len(o.folder), 1)+min(len(o.host), 1)+min(len(o.origin), 1) != 1:
 		return errors.New("name one scope: a waiting request's ID, --folder, --host or --origin; see `remit grant --help`")
 	case o.folder != "":
@@ -74,10 +82,18 @@ func (a *app) grant(ctx context.Context, desk *gate.Desk, o grantOptions, ids []
 	if err != nil {
 		return err
 	}
-	if !t.confirm(fmt.Sprintf("Allow %s for %s, without asking?", text.Line(scope.String()), o.duration)) {
+	if !t.confirm(fmt.Sprintf("Allow %s for %s, without asking?", text.Line(scope.String()+forOther(principal)), o.duration)) {
 		return checkFailed(errors.New("not granted"))
 	}
 	return t.give(ctx, desk, principal, scope, o.duration)
+}
+
+// forOther names a grant's principal, unless that is this user.
+func forOther(principal string) string {
+	if principal == machine.User() {
+		return ""
+	}
+	return " by " + principal
 }
 
 func folderScope(folder string, verbNames []string) (gate.Scope, error) {
@@ -133,7 +149,7 @@ func newGrantListCommand(a *app) *cobra.Command {
 					if asJSON {
 						err = errors.Join(err, a.printJSON(grant))
 					} else {
-						a.printf("%s  until %s  %s\n", grant.ID, grant.Expires.Local().Format(time.DateTime), text.Line(grant.String()))
+						a.printf("%s  until %s  %s\n", grant.ID, grant.Expires.Local().Format(time.DateTime), text.Line(grant.String()+forOther(grant.Principal)))
 					}
 				}
 				return err

@@ -20,7 +20,7 @@ func newPolicyCommand(a *app) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newPolicyCheckCommand(a), newPolicyTestCommand(a), newPolicyDiffCommand(a), newPolicyShowCommand(a))
+	cmd.AddCommand(newPolicyCheckCommand(a), newPolicyTestCommand(a), newPolicyDiffCommand(a), newPolicyDetailsCommand(a), newPolicyShowCommand(a))
 	return cmd
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/gate"
-	"github.com/remit/remit/internal/machine"
+	"github.com/remit/remit/internal/store"
 	"github.com/remit/remit/internal/text"
 	"github.com/remit/remit/internal/trail"
 )
@@ -29,13 +29,15 @@ type trailCommand struct {
 
 func newTrailCommand(a *app) *cobra.Command {
 	var asJSON, all bool
+	var named callerFlag
 	run := func(act func(*trailCommand, context.Context, []string) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
-			caller, err := machine.Caller()
-			if err != nil {
-				return err
-			}
-			return a.atDesk(cmd.Context(), func(desk *gate.Desk) error {
+			return a.withStore(cmd.Context(), func(s *store.Store) error {
+				caller, err := named.caller(cmd.Context(), s)
+				if err != nil {
+					return err
+				}
+				desk := gate.NewDesk(s)
 				secrets, err := desk.Secrets(cmd.Context(), caller.Principal)
 				if err != nil {
 					return err
@@ -51,6 +53,7 @@ func newTrailCommand(a *app) *cobra.Command {
 		RunE:  run(func(t *trailCommand, ctx context.Context, _ []string) error { return t.show(ctx, asJSON) }),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines: one for each mark, and one for each secret")
+	named.addTo(cmd.PersistentFlags())
 	forget := &cobra.Command{
 		Use:   "forget (SECRET... | --all)",
 		Short: "Stop watching for secrets, such as ones that were never secret or have been replaced",

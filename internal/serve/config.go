@@ -103,6 +103,8 @@ func (c *Config) check() (err error) {
 	case c.Auth.None && (!front.IsLoopback(host) || c.PublicURL != ""):
 		return errors.New("auth: none is accepted only on a loopback address, with no public_url; " +
 			"leave it out, and give agents tokens from `remit token create`")
+	case c.Auth.URL != "" && !front.IsLoopback(host) && c.PublicURL == "":
+		return errors.New("an issuer needs public_url, since a token's audience is the gateway's URL")
 	case *c.Hold < 0 || c.MaxRequests < 0:
 		return errors.New("hold and max_requests cannot be negative")
 	case c.TLS != nil && (c.TLS.Cert == "" || c.TLS.Key == ""):

@@ -21,6 +21,7 @@ func (s *Server) route() error {
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.serveReadiness)
 	s.mux.Handle("GET /metrics", s.authenticated("", s.metrics.handler()))
+	s.routeResourceMetadata("")
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		front.Problem{Status: http.StatusNotFound, Code: "not_found", Detail: "An MCP server is at /mcp/NAME, and any other API at /api/NAME/."}.Write(w)
 	})

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/remit/remit/internal/auth"
 	"github.com/remit/remit/internal/front"
 	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/judge"
@@ -43,6 +44,7 @@ type Server struct {
 	Parts
 	config  *Config
 	gate    *gate.Gate
+	tokens  *auth.Tokens
 	metrics *metrics
 	webhook *webhook
 	budget  *front.Budget
@@ -60,7 +62,7 @@ func New(config *Config, parts Parts) (s *Server, err error) {
 	if s.webhook, err = newWebhook(config.Webhook, parts.Log); err != nil {
 		return nil, fmt.Errorf("webhook: %w", err)
 	}
-	s.metrics = newMetrics(s)
+	s.metrics, s.tokens = newMetrics(s), auth.NewTokens(parts.Store)
 	s.gate = gate.New(gate.Config{Store: parts.Store, Judge: parts.Judge, Policy: parts.Policy, Notify: s.announce, Observe: s.observe})
 	return s, s.route()
 }
