@@ -27,13 +27,14 @@ func (j *Judge) analyseParts(p *policy.Policy, c *call.Call) Analysis {
 			listed++
 			ref.Place = listed
 		}
-		alone.Tool, alone.Args, alone.Parts = part.Tool, part.Args, nil
+		alone.Tool, alone.Args, alone.Parts = part.Tool, nil, nil
+		if part.Tool.Method == call.Nested && !j.Analyse(p, &alone).Analysed.Changes() {
+			continue
+		}
+		alone.Args = part.Args
 		analysis := j.Analyse(p, &alone)
 		if analysis.invalid != nil {
 			return Invalid(c.Tool.Name, fmt.Errorf("in %s, %w", ref.Tool, analysis.invalid))
-		}
-		if part.Tool.Method == call.Nested && !analysis.Analysed.Changes() {
-			continue
 		}
 		for _, action := range analysis.Analysed.Actions {
 			action.Part = ref
