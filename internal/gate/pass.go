@@ -19,7 +19,8 @@ type Pass struct {
 	// State is what Suspend was given, on a call that has been resumed.
 	State []byte
 
-	attempt *attempt
+	attempt          *attempt
+	parked, finished bool
 }
 
 // Summary says what the call does.

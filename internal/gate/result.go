@@ -32,6 +32,9 @@ type Result struct {
 // Otherwise the result holds a credential, and the ruling is a *Held or a *Refusal, or a *Released where the
 // policy lets it go unasked.
 func (p *Pass) Finish(ctx context.Context, result Result) Ruling {
+	if !p.claimOutcome(ctx) {
+		return p.Review(ctx, result)
+	}
 	a := p.attempt
 	content := decodeResult(result.Body)
 	found := a.harvest(content)

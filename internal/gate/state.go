@@ -25,6 +25,9 @@ const (
 	kindTotal      = "total"      // a trail.Total, under the principal and the charge's key
 	kindWithheld   = "withheld"   // a result that awaits release, under its request's id
 	kindSuspended  = "suspended"  // a call that waits for more input, under its token
+	kindParked     = "parked"     // a call whose result may come to another process, under its caller and a name
+	kindOpen       = "open"       // marks a parked call that has no outcome yet, under its id
+	kindLeft       = "left"       // what a front left for a later request, under its caller and a name
 )
 
 const (

@@ -30,6 +30,9 @@ func (s *session) callTool(r *request) {
 // judgeCall goes on with a tools/call once the catalog is as recent as it will get.
 func (s *session) judgeCall(r *request) {
 	tool, err := s.catalog.find(r.body.text("name"))
+	if err == nil && s.vet != nil {
+		err = s.vet(tool)
+	}
 	if err != nil {
 		s.rejectCall(r, err)
 		return

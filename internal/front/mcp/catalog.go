@@ -166,7 +166,11 @@ func (s *session) reviewHidden() {
 	}
 	for _, r := range s.requests {
 		if changed && r.wantsTools && !r.cancelled {
-			s.toClient(newNotification(noteToolsChanged, object{{"_meta", object{{metaSubscription, r.id()}}.encode()}}))
+			s.toClient(newNotification(noteToolsChanged, subscriptionParams(r)))
 		}
 	}
+}
+
+func subscriptionParams(listen *request) object {
+	return object{{"_meta", object{{metaSubscription, listen.id()}}.encode()}}
 }

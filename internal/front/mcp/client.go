@@ -16,13 +16,20 @@ const cancelGrace = 2 * time.Second
 func (s *session) fromClient(raw []byte) {
 	m, err := parseFromClient(append(make([]byte, 0, len(raw)+1), raw...)) // a copy, with room for framing
 	if err != nil {
-		code := codeInvalid
-		if !jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true)) {
-			code = codeParse
-		}
-		s.unreadableFromClient(outlineOf(raw), code, err)
+		s.unreadableFromClient(outlineOf(raw), codeOfUnreadable(raw), err)
 		return
 	}
+	s.clientMessage(m)
+}
+
+func codeOfUnreadable(raw []byte) int {
+	if jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return codeInvalid
+	}
+	return codeParse
+}
+
+func (s *session) clientMessage(m *message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {

@@ -81,7 +81,7 @@ func (s *session) asksByResult(r *request, approval *gate.Approval) bool {
 		return false
 	}
 	mayAsk := r.answered == "" && r.resume == "" || approval.Release && r.answered != approval.ID
-	return r.modern && mayAsk && hasForms(r.meta.object(metaCapabilities)) &&
+	return r.modern && !s.served && mayAsk && hasForms(r.meta.object(metaCapabilities)) &&
 		(r.method == methodCallTool || r.method == methodReadResource)
 }
 

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -42,14 +43,27 @@ func rootPath(uri string) string {
 }
 
 // commandDirs returns the folders that a server's arguments name, as DIR or --flag=DIR, and then the others.
-func commandDirs(args, others []string) []string {
+func commandDirs(args, others []string) []string { return existingDirs(argumentPaths(args), others) }
+
+// commandDirsFrom is commandDirs for a server that starts in dir.
+func commandDirsFrom(dir string, args []string) []string {
+	paths := argumentPaths(args)
+	for i, path := range paths {
+		if path != "" && !filepath.IsAbs(expandHome(path)) {
+			paths[i] = filepath.Join(dir, path)
+		}
+	}
+	return existingDirs(append(paths, cmp.Or(dir, ".")), nil)
+}
+
+func argumentPaths(args []string) []string {
 	paths := slices.Clone(args)
 	for i, arg := range args {
 		if strings.HasPrefix(arg, "-") {
 			_, paths[i], _ = strings.Cut(arg, "=")
 		}
 	}
-	return existingDirs(paths, others)
+	return paths
 }
 
 // existingDirs returns those paths that are folders, made absolute, and then the others, each once.

@@ -82,6 +82,9 @@ func (s *session) endWithDialog(r *request, held *gate.Held) {
 
 // carryOn takes up a request after a hold, during which its tool may have changed.
 func (s *session) carryOn(r *request) {
+	if s.served { // news of a change would have gone to another request
+		s.catalog.epoch++
+	}
 	if r.method == methodCallTool {
 		s.callTool(r)
 	} else {

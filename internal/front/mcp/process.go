@@ -17,8 +17,12 @@ type process struct {
 	exited        <-chan struct{}
 }
 
-// startProcess makes the pipes itself, because those of exec.Cmd are closed at exit with output still unread.
 func startProcess(command []string, stderr io.Writer) (*process, error) {
+	return startCommand(exec.Command(command[0], command[1:]...), stderr)
+}
+
+// startCommand makes the pipes itself, because those of exec.Cmd are closed at exit with output still unread.
+func startCommand(cmd *exec.Cmd, stderr io.Writer) (*process, error) {
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -30,7 +34,6 @@ func startProcess(command []string, stderr io.Writer) (*process, error) {
 	}
 	defer childOut.Close()
 
-	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childIn, childOut, stderr, signalGrace
 	group, err := startGroup(cmd)
 	if err != nil {

@@ -20,6 +20,10 @@ func (s *session) fromServer(raw []byte) []byte {
 	if err != nil {
 		return s.unreadableFromServer(outlineOf(raw), raw, err)
 	}
+	return s.serverMessage(m)
+}
+
+func (s *session) serverMessage(m *message) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.serverHasSpoken = true
@@ -64,6 +68,8 @@ func noise(words string) string { return text.Line(text.Clip(secret.Mask(words),
 func (s *session) serverRequest(m *message) []byte {
 	q := question{id: bytes.Clone(m.id()), method: m.method}
 	switch _, taken := s.questions[m.key]; {
+	case s.served:
+		return screen(m.raw)
 	case s.clientGone:
 		s.toServer(newError(q.id, codeInternal, clientGoneText))
 	case taken:

@@ -1,7 +1,8 @@
 // Package mcp puts the gate between an MCP client and an MCP server, for every revision of the protocol.
 //
 // A session relays messages as the bytes that arrived, and rewrites one only where it must. It knows nothing
-// of how they travel: Wrap gives it standard input and output, and a child process.
+// of how they travel: Wrap gives it standard input and output, and a child process, and a Handler gives
+// each HTTP request a session of its own.
 package mcp
 
 import (
@@ -46,6 +47,12 @@ type session struct {
 	Config
 	outlets
 	ctx context.Context // for the gate; never cancelled, because outcomes are recorded to the end
+
+	// served is set where the session lasts for one HTTP request. Such a client is the agent's own, so its dialogs
+	// approve nothing, and its answers to the server come in other requests.
+	served bool
+	// vet, if set, may object to a tools/call once its definition is known.
+	vet func(*call.Tool) error
 
 	// settled is signalled whenever one of the client's requests ends.
 	settled chan struct{}
