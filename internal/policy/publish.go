@@ -30,7 +30,7 @@ func (p *Policy) Manifest(upstream, resource string) *aars.Manifest {
 // rule may not. It follows Policy.findings.
 func (p *Policy) usualDecision(upstream string, verb aars.Verb) aars.Decision {
 	decision, settled := aars.Allow, false
-	if p.tightensAcrossRules() {
+	if p.tightensBeyondRules() {
 		decision = aars.Conditional
 	}
 	for _, layer := range p.layers {
@@ -55,16 +55,18 @@ func (p *Policy) usualDecision(upstream string, verb aars.Verb) aars.Decision {
 	return decision
 }
 
-// tightensAcrossRules reports whether the policy's files can stop an action that its rules allow.
-func (p *Policy) tightensAcrossRules() bool {
+// tightensBeyondRules reports whether the policy's files can stop an action that its rules allow.
+func (p *Policy) tightensBeyondRules() bool {
 	return len(p.missions)+len(p.distrusted.Domains)+len(p.distrusted.Hosts)+len(p.distrusted.Recipients) > 0 ||
-		slices.ContainsFunc(p.compositions, func(c *composition) bool { return slices.Contains(p.own, c.rule.Name) })
+		slices.ContainsFunc(p.compositions, func(c *composition) bool { return !p.builtIn(c.rule) })
 }
+
+func (p *Policy) builtIn(r *rule) bool { return r.file != "" && !slices.Contains(p.files, r.file) }
 
 // fitEveryCall covers if the rule selects every ordinary action with the verb at the upstream, and touches if it may
 // select some. What a preset singles out by a trait, such as a fetch or a draft, is not ordinary.
 func (p *Policy) fitEveryCall(r *rule, upstream string, verb aars.Verb) fit {
-	preset := r.kind == fromRules && !slices.Contains(p.own, r.Name)
+	preset := p.builtIn(r)
 	if preset && r.Traits != nil || r.kind == fromLimits && verb.Observes() {
 		return misses
 	}

@@ -19,8 +19,8 @@ const checkTimeout = 12 * time.Second
 
 // Auth says how agents prove who they are. Remit's own tokens are accepted unless None is set.
 type Auth struct {
-	None bool
-	auth.IssuerConfig
+	None              bool
+	auth.IssuerConfig `yaml:"auth"` // the tag lets a misspelt key get a suggestion
 
 	issuer *auth.Issuer // nil unless the config names one
 }
