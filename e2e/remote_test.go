@@ -130,9 +130,9 @@ func TestRemoteFailuresSayWhetherTheCallRan(t *testing.T) {
 		outcome   string
 		says      []string
 	}{
-		{func(v *visit) { v.reply(401, "bad token "+token) }, "error", []string{"401", "--header", "did not run"}},
-		{func(v *visit) { v.w.Header().Set("Retry-After", "7"); v.reply(429, "") }, "error", []string{"Retry-After: 7", "did not run"}},
-		{func(v *visit) { v.w.Header().Set("Location", "/moved"); v.reply(307, "") }, "error", []string{"/moved", "did not run"}},
+		{func(v *visit) { v.reply(401, "bad token "+token) }, "cancelled", []string{"401", "--header", "did not run"}},
+		{func(v *visit) { v.w.Header().Set("Retry-After", "7"); v.reply(429, "") }, "cancelled", []string{"Retry-After: 7", "did not run"}},
+		{func(v *visit) { v.w.Header().Set("Location", "/moved"); v.reply(307, "") }, "cancelled", []string{"/moved", "did not run"}},
 		{func(v *visit) { v.reply(502, "<h1>Bad\ngateway</h1>") }, "unknown", []string{"502", "outcome is unknown"}},
 		{func(v *visit) { v.reply(202, "") }, "unknown", []string{"not an MCP answer", "outcome is unknown"}},
 		{func(v *visit) { v.reply(200, result(`"other"`, done)) }, "unknown", []string{"not an MCP answer"}},
@@ -186,7 +186,7 @@ func TestRemoteServerDiesAndComesBack(t *testing.T) {
 	w.lists("two")
 	w.next(w.posts, toolCall(3, "get_book", `{}`), "Mcp-Session-Id:[two]").reply(200, result(3, done))
 	w.client.expectLine(result(3, done))
-	w.logged("error", "error", "ok")
+	w.logged("cancelled", "cancelled", "ok")
 }
 
 func TestRemoteStreamsAreResumed(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/remit/remit/internal/front"
-	"github.com/remit/remit/internal/ledger"
 )
 
 // WrapRemote relays between a client and a server at a URL, until the client or ctx ends. It outlives the server's
@@ -54,9 +53,7 @@ func (r *remoteRelay) failed(id []byte, f *failure) {
 	case s.isListing(keyOf(id)):
 		s.failListing(errors.New(f.why))
 	case request != nil && request.forwarded:
-		if request.forwarded = f.mayHaveRun; !f.mayHaveRun {
-			s.finish(request, ledger.Failed, f.why+"; the call did not run")
-		}
+		request.forwarded = f.mayHaveRun
 		s.abandon(request, f.why)
 		if !request.cancelled {
 			s.toClient(newError(id, codeInternal, fmt.Sprintf("Remit got no answer because %s. %s", f.why, request.fate())))
