@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/remit/remit/aars"
@@ -121,7 +122,7 @@ func (o *outline) precedence() []string {
 	return order
 }
 
-// mayMeet reports whether some name may fit both patterns.
+// mayMeet reports whether some name may fit both patterns. A gRPC method fits with its service and without.
 func (n namePattern) mayMeet(other namePattern) bool {
-	return n == other || !n.literal() || !other.literal()
+	return path.Base(string(n)) == path.Base(string(other)) || !n.literal() || !other.literal()
 }

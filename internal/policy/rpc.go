@@ -14,18 +14,25 @@ func endOfUpstream(pattern string) int {
 		return -1
 	}
 	before := strings.LastIndexByte(pattern[:last], '/')
-	dot := strings.LastIndexByte(pattern[:last], '.')
-	if dot > before && 'A' <= pattern[dot+1] && pattern[dot+1] <= 'Z' && !strings.HasSuffix(pattern, "/") {
+	if isService(pattern[before+1:last]) && !strings.HasSuffix(pattern, "/") {
 		return before
 	}
 	return last
+}
+
+func isService(word string) bool {
+	dot := strings.LastIndexByte(word, '.')
+	return dot >= 0 && dot+1 < len(word) && 'A' <= word[dot+1] && word[dot+1] <= 'Z'
 }
 
 // fitMethod lets a gRPC method go by its own name. Where a service stands in the upstream's place the pattern only
 // touches, since a server can give its services any name.
 func (t toolPattern) fitMethod(upstream, tool string) fit {
 	service, method, ok := call.SplitMethod(tool)
-	if !ok {
+	switch {
+	case !ok && isService(upstream): // a rule against it was read as one against a service
+		return min(t.upstream.fit(upstream), t.name.fit(upstream+"/"+tool), touches)
+	case !ok:
 		return misses
 	}
 	service = strings.TrimPrefix(service, ".")

@@ -27,6 +27,7 @@ func TestAToolPatternNamesAGRPCMethod(t *testing.T) {
 		{"GitHub/get_issue", "hostile", "GitHub/get_issue", touches},
 		{"github*/get_*", "hostile", "github.X/get_issue", touches},
 		{"api.example.com/get_issue", "api.example.com", "get_issue", covers},
+		{"my.Server/drop", "my.Server", "drop", touches},
 		{"GitHub/get_issue", "GitHub", "get_issue", covers},
 	} {
 		var pattern toolPattern
