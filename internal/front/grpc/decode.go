@@ -3,7 +3,6 @@ package grpc
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -56,11 +55,13 @@ func (c *catalog) result(shape protoreflect.MessageDescriptor, message []byte) (
 
 func (d *decoder) message(shape protoreflect.MessageDescriptor, message []byte) (any, error) {
 	object, err := d.object(shape, message)
-	if err != nil || object[strayKey] != nil {
-		return object, err
-	}
-	if shape.FullName() == anyType {
-		return d.unpack(object, message)
+	switch {
+	case err != nil:
+		return nil, err
+	case shape.FullName() == anyType:
+		return d.unpack(object)
+	case object[strayKey] != nil:
+		return object, nil
 	}
 	return simplify(shape, object), nil
 }
@@ -180,8 +181,13 @@ func (d *decoder) value(field protoreflect.FieldDescriptor, r record) (any, erro
 	if r.kind != wireType(field.Kind()) {
 		return nil, fmt.Errorf("%s is not encoded as a %s", field.FullName(), field.Kind())
 	}
-	if shape := field.Message(); shape != nil {
-		return d.message(shape, r.bytes)
+	switch {
+	case field.Message() != nil:
+		return d.message(field.Message(), r.bytes)
+	case field.FullName() == anyType+".value":
+		return r.bytes, nil // for unpack
+	case field.Kind() == protoreflect.BytesKind && d.lenient:
+		return readable(r.bytes), nil
 	}
 	value, exact := scalar(field, r)
 	if !exact && !d.lenient {
@@ -205,15 +211,17 @@ func (d *decoder) addDefaults(object map[string]any, shape protoreflect.MessageD
 }
 
 // unpack puts the fields of the message that an Any holds in the place of its bytes.
-func (d *decoder) unpack(packed map[string]any, message []byte) (any, error) {
-	if len(packed) == 0 {
-		return packed, nil
+func (d *decoder) unpack(object map[string]any) (any, error) {
+	if len(object) == 0 {
+		return object, nil
 	}
-	url, _ := packed["type_url"].(string)
-	content := slices.Concat(fieldsOf(message, 2)...)
-	object := map[string]any{"@type": url}
+	url, _ := object["type_url"].(string)
+	content, _ := object["value"].([]byte)
+	delete(object, "type_url")
+	delete(object, "value")
+	object["@type"] = url
 	shape := d.types.messageNamed(url[strings.LastIndexByte(url, '/')+1:])
-	if shape == nil && d.lenient {
+	if d.lenient && (shape == nil || object[strayKey] != nil) {
 		return object, d.keepStray(object, content)
 	}
 	if shape == nil {
@@ -222,7 +230,7 @@ func (d *decoder) unpack(packed map[string]any, message []byte) (any, error) {
 	d.depth++
 	defer func() { d.depth-- }()
 	value, err := d.message(shape, content)
-	if fields, ok := value.(map[string]any); ok && err == nil && !isOpenObject(shape) && simpleSchema(shape) == nil {
+	if fields, ok := value.(map[string]any); ok && err == nil && simpleSchema(shape) == nil {
 		fields["@type"] = url
 		return fields, nil
 	}
@@ -233,31 +241,25 @@ func (d *decoder) unpack(packed map[string]any, message []byte) (any, error) {
 // keepStray keeps bytes of no known type as text. They may be a message, whose tags and lengths would run into its
 // strings and hide a credential's shape, so what look like its fields are also kept apart.
 func (d *decoder) keepStray(object map[string]any, data []byte) error {
-	const levels = 6
+	const levels, bytesPerValue = 6, 64
 	texts, _ := object[strayKey].([]any)
-	for level, pieces := 0, [][]byte{data}; level < levels; level++ {
-		var inner [][]byte
-		for _, piece := range pieces {
-			if len(piece) > 0 {
-				texts = append(texts, asText(piece))
-			}
-			for r, err := range records(piece) {
-				if err != nil || len(r.bytes) == 0 {
-					continue
-				}
-				if d.values++; d.values > maxValues {
-					return errTooMany
-				}
-				inner = append(inner, r.bytes)
+	var keep func(piece []byte, level int)
+	keep = func(piece []byte, level int) {
+		if d.values += 1 + len(piece)/bytesPerValue; d.values > maxValues || len(piece) == 0 {
+			return
+		}
+		texts = append(texts, readable(piece))
+		for r, err := range records(piece) {
+			if err == nil && len(r.bytes) > 0 && level < levels {
+				keep(r.bytes, level+1)
 			}
 		}
-		pieces = inner
+	}
+	if keep(data, 1); d.values > maxValues {
+		return errTooMany
 	}
 	if len(texts) > 0 {
 		object[strayKey] = texts
-	}
-	if d.values++; d.values > maxValues {
-		return errTooMany
 	}
 	return nil
 }

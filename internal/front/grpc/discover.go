@@ -22,8 +22,7 @@ func (h *Handler) discover(ctx context.Context) (*catalog, error) {
 		c, err = h.discoverAt(ctx, reflectionV1Alpha)
 	}
 	if err != nil {
-		err = errors.New(h.describe(err))
-		h.config.Log.Warn("the upstream's methods could not be listed", "error", err)
+		h.warn("the upstream's methods could not be listed", err)
 	}
 	return c, err
 }

@@ -41,7 +41,7 @@ func (x *exchange) serve(ctx context.Context) *status {
 	}
 	switch m, err := x.source.find(ctx, path); {
 	case err != nil:
-		return x.undescribed(err)
+		return undescribed(err)
 	case m == nil:
 		return x.reject(ctx, unimplemented, errors.New("the upstream has no such method"))
 	case m.IsStreamingClient():
@@ -123,10 +123,14 @@ func (x *exchange) unread(ctx context.Context, err error) *status {
 	}
 }
 
-func (x *exchange) undescribed(err error) *status {
+func undescribed(err error) *status {
+	cause := "the gateway's log says why"
+	if errors.Is(err, errNoReflection) {
+		cause = err.Error()
+	}
 	return ownStatus(unavailable, front.Problem{
-		Code: "upstream_unavailable", RetryAfter: askInterval,
-		Detail: "Remit could not learn the upstream's methods, so the call did not run: " + err.Error() + ".",
+		Code: "upstream_unreachable", RetryAfter: askInterval,
+		Detail: "Remit could not learn the upstream's methods, so the call did not run: " + cause + ".",
 	})
 }
 

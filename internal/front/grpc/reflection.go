@@ -52,9 +52,9 @@ func (x *exchange) serveReflection(ctx context.Context) *status {
 		if err != nil {
 			return &status{Code: unavailable, Message: "Remit ended the reflection stream: " + err.Error() + "."}
 		}
-		c, err := x.source.latest(ctx)
+		c, err := x.source.current(ctx)
 		if err != nil {
-			return x.undescribed(err)
+			return undescribed(err)
 		}
 		kind, answer := c.answer(question)
 		if x.send(&reply{Message: appendField(appendField(nil, answerTo, question), kind, answer)}) != nil {

@@ -101,26 +101,29 @@ func (r *relay) finish(ctx context.Context, last *reply) *status {
 }
 
 func (r *relay) unsent(ctx context.Context, err error) *status {
-	r.record(ctx, ledger.Cancelled, "never sent: "+r.describe(err))
+	r.warn("the upstream cannot be reached", err)
+	r.record(ctx, ledger.Cancelled, "it was never sent")
 	return ownStatus(unavailable, front.Problem{
-		Code: "upstream_unavailable", RetryAfter: time.Second,
-		Detail: "Remit could not reach the upstream, so the call did not run: " + r.describe(err) + ".",
+		Code: "upstream_unreachable", RetryAfter: time.Second,
+		Detail: "Remit could not reach the upstream, so the call did not run.",
 	})
 }
 
 // lost ends a call that was sent, but whose answer cannot be had. Its status is none that a client retries unasked.
 func (r *relay) lost(ctx context.Context, err error) *status {
-	cause := r.describe(err)
-	r.record(ctx, ledger.Unknown, cause)
-	if errors.Is(err, front.ErrTooLarge) || errors.Is(err, front.ErrOverBudget) || isLimit(err) {
-		return failure(resourceExhausted, "result_too_large", "The call did run, but Remit cannot pass on its result: %s.", cause)
+	const unheard = "The upstream gave no whole answer, so the call may or may not have run. Check before repeating it."
+	end := failure(unknown, "outcome_unknown", unheard)
+	switch {
+	case errors.Is(err, front.ErrTooLarge), errors.Is(err, front.ErrOverBudget), isLimit(err):
+		end = failure(resourceExhausted, "result_lost", "The call did run, but Remit cannot pass on its result: "+err.Error()+".")
+	case errors.Is(err, context.DeadlineExceeded):
+		end.Code = deadlineExceeded
 	}
-	c := unknown
-	if errors.Is(err, context.DeadlineExceeded) {
-		c = deadlineExceeded
+	if ctx.Err() == nil { // to cancel is the usual way to end a stream
+		r.warn("no result from the upstream", err)
 	}
-	return failure(c, "outcome_unknown", "The call was sent to the upstream, but no whole answer came back: %s. "+
-		"It may have run, so check before repeating it.", cause)
+	r.record(ctx, ledger.Unknown, end.Message)
+	return end
 }
 
 // record finishes a call that has no result, so nothing to withhold.

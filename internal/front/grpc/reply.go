@@ -70,7 +70,7 @@ func addMetadata(decoded map[string]any, key string, header http.Header) {
 	for name, values := range header {
 		for _, value := range values {
 			if isBinary(name) {
-				value = asText(decodeBinary(value))
+				value = readable(decodeBinary(value))
 			}
 			plain := strings.TrimSuffix(strings.ToLower(name), "-bin")
 			metadata[plain] = append(metadata[plain], value)
@@ -87,7 +87,7 @@ func releasedReply(released *gate.Released) *reply {
 		Reply *reply `json:"wire"`
 	}
 	if err := json.Unmarshal(released.Body, &kept); err != nil || kept.Reply == nil {
-		return &reply{End: failure(internal, "unreadable", "The call has run, but its withheld result is not one that gRPC can carry.")}
+		return &reply{End: failure(internal, "result_lost", "The call has run, but its withheld result is not one that gRPC can carry.")}
 	}
 	return kept.Reply
 }

@@ -51,8 +51,8 @@ func ownStatus(c code, problem front.Problem) *status {
 	return &status{Code: c, Message: problem.Detail, Trailer: trailer}
 }
 
-func failure(c code, name, format string, args ...any) *status {
-	return ownStatus(c, front.Problem{Code: name, Detail: fmt.Sprintf(format, args...)})
+func failure(c code, name, message string) *status {
+	return ownStatus(c, front.Problem{Code: name, Detail: message})
 }
 
 // refused puts a refusal in gRPC's terms. A call that has run is never unavailable, which clients retry unasked.

@@ -148,12 +148,8 @@ func (s *stream) metadata(header http.Header) http.Header {
 
 // isReserved reports whether a header belongs to the connection, to the upstream's sign-in, to gRPC or to Remit.
 func isReserved(name string) bool {
-	switch name {
-	case "Content-Type", "Content-Length", "Content-Encoding", "Date", "Server", "Trailer", "Alt-Svc",
-		"Authorization", "Www-Authenticate", "Cookie", "Set-Cookie":
-		return true
-	}
-	return strings.HasPrefix(name, "Grpc-") || strings.HasPrefix(name, "Remit-")
+	return front.ConnectionHeader(name) || name == "Content-Type" || name == "Date" ||
+		strings.HasPrefix(name, "Grpc-") || strings.HasPrefix(name, "Remit-")
 }
 
 func isBinary(name string) bool { return strings.HasSuffix(name, "-Bin") }
@@ -164,7 +160,7 @@ func decodeBinary(value string) []byte {
 	return data
 }
 
-// describe makes an error from the upstream's side fit to show and to log.
-func (h *Handler) describe(err error) string {
-	return text.Clip(secret.Mask(string(h.config.Upstream.Scrub([]byte(err.Error())))), 300)
+// warn logs an error from the upstream's side. It may name the upstream's address, so it is for the operator alone.
+func (h *Handler) warn(message string, err error) {
+	h.config.Log.Warn(message, "error", text.Clip(secret.Mask(string(h.config.Upstream.Scrub([]byte(err.Error())))), 500))
 }

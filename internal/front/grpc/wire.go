@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -90,4 +91,14 @@ func asText(data []byte) string {
 		data = data[size:]
 	}
 	return text.String()
+}
+
+// readable is asText for a result, which is only searched: whatever is not text becomes a space.
+func readable(data []byte) string {
+	return strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || r < ' ' && !unicode.IsSpace(r) {
+			return ' '
+		}
+		return r
+	}, string(data))
 }
