@@ -85,7 +85,17 @@ func (t *Tool) postsToRead() bool {
 	if t.definition.Method != "POST" || !m.verb.Observes() || m.word == "" {
 		return false
 	}
-	return senseOf(m.word).usage == always || m.verb == aars.Query || m.word == "list" && m.words[0] == "list"
+	at := slices.Index(m.words, m.word)
+	last := at == len(m.words)-1
+	switch m.word {
+	case "read": // POST /messages/{id}/read marks it so
+		return !last
+	case "list":
+		return !last && m.head() != singular(m.head())
+	case "search", "find", "query", "count", "calculate", "estimate": // but savedSearch is a thing to make
+		return at == 0 || !last || at > 0 && m.words[at-1] != singular(m.words[at-1])
+	}
+	return senseOf(m.word).usage == always
 }
 
 func (t *Tool) methodEvidence() string {

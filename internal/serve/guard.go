@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.turnAway(w, front.Overloaded(fmt.Sprintf("The gateway is at its limit of %d requests at once.", s.config.MaxRequests)))
 	default:
 		s.prefixRPC(r)
+		keepUncleanPath(r.URL)
 		if r.ContentLength != 0 {
 			r.Body = newTimedBody(w, r)
 		}
@@ -62,4 +64,15 @@ func (s *Server) trustsOrigin(r *http.Request) bool {
 	_, host, _ := strings.Cut(origin, "://")
 	return strings.EqualFold(host, r.Host) ||
 		slices.ContainsFunc(s.config.Origins, func(listed string) bool { return strings.EqualFold(strings.TrimSuffix(listed, "/"), origin) })
+}
+
+// keepUncleanPath escapes the dot segments and doubled slashes in a path under an API. The mux would redirect it to
+// a tidier one, and it is for the API's front to refuse it, on the record.
+func keepUncleanPath(u *url.URL) {
+	if parts := strings.SplitN(u.EscapedPath(), "/", 4); len(parts) == 4 && parts[1] == "api" {
+		rest := "/" + parts[3]
+		if path.Clean(rest) != strings.TrimSuffix(rest, "/") && rest != "/" {
+			u.RawPath = strings.Join(parts[:3], "/") + strings.NewReplacer("//", "/%2F", ".", "%2E").Replace(rest)
+		}
+	}
 }

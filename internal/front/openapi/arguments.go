@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/front"
@@ -36,8 +37,8 @@ func (m *match) read(callers http.Header, request *front.Request) (*call.Tool, c
 			given = &field{values: []any{m.values[p.name]}}
 		case p.in == "query":
 			given = query.fields[p.name]
-		case len(values) > 1:
-			return nil, nil, fmt.Errorf("the header %s is repeated", p.name)
+		case len(values) > 1, len(values) == 1 && !utf8.ValidString(values[0]):
+			return nil, nil, fmt.Errorf("the header %s is repeated, or is not UTF-8", p.name)
 		case len(values) == 1:
 			given = &field{values: []any{values[0]}}
 			request.Header.Set(p.name, values[0])
@@ -116,9 +117,10 @@ func (m *match) addBody(args call.Args, body any, f *form) error {
 		_, taken := args[argument]
 		// Many servers pool the parameters and the body, and might act on either value.
 		switch p := m.namesake(name); {
-		case name == "_method":
+		case strings.EqualFold(name, "_method"):
 			return errOverride
-		case taken, p != nil && !f.body.declares(name) && call.Text(value) != call.Text(args[p.argument]):
+		case taken, strings.HasPrefix(name, wholeBody+".") && !f.body.declares(name),
+			p != nil && !f.body.declares(name) && call.Text(value) != call.Text(args[p.argument]):
 			return fmt.Errorf("its body has the field %.60q, which could be taken for another argument", name)
 		}
 		args[argument] = value

@@ -106,10 +106,10 @@ func readList(values []any, items shape) (_ any, err error) {
 
 func readValue(value any, s shape) (any, error) {
 	switch text := textOf(value); {
-	case isNumber(text) && (s.may("integer") || s.may("number")):
+	case isNumber(text) && (s.may("number") || s.may("integer") && !strings.ContainsAny(text, ".eE")): // many would read 1e3 as 1
 		return json.Number(text), nil
-	case (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")) && s.may("boolean"):
-		return strings.EqualFold(text, "true"), nil
+	case (text == "true" || text == "false") && s.may("boolean"):
+		return text == "true", nil
 	case strings.HasPrefix(text, "{") && s.may("object"):
 		return parseJSON(text)
 	}
