@@ -69,7 +69,8 @@ linters:
             - {pkg: github.com/remit/remit/internal/policy, desc: only the gate decides}
             - {pkg: github.com/remit/remit/internal/store, desc: only the gate records}
         outermost:
-          files: [$all, "!**/cmd/**", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/front/**", "!$test"]
+          files: [$all, "!**/cmd/**", "!**/internal/cli/**", "!**/internal/demo/**", "!**/internal/front/**",
+            "!**/internal/serve/**", "!$test"]
           deny:
             - {pkg: github.com/remit/remit/internal/cli, desc: only main imports the commands}
             - {pkg: github.com/remit/remit/internal/front, desc: fronts call the gate}
