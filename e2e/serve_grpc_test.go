@@ -207,6 +207,21 @@ func TestGRPCStreamIsRelayedAsItComes(t *testing.T) {
 	}
 }
 
+func TestGRPCReleasedTrailersDoNotPassForAnEmptyStream(t *testing.T) {
+	s := newRPCShop(t, "file", "0s", "")
+	s.answers(func(_ *dynamicpb.Message, stream grpc.ServerStream) error {
+		stream.SetTrailer(metadata.Pairs("debug", rpcToken))
+		return stream.SendMsg(s.order(`id: "1"`))
+	})
+	next := s.stream(t.Context(), "ListOrders", "")
+	s.gives(next(), `id: "1"`)
+	s.fails(next(), codes.FailedPrecondition, "approval_pending", "withheld")
+	s.approve(s.pending())
+	repeat := s.stream(t.Context(), "ListOrders", "")()
+	s.fails(repeat, codes.Aborted, "stream_cut", "The rest was not kept")
+	contains(t, spellMetadata(repeat.trailer), rpcToken)
+}
+
 func TestGRPCStreamGoesOnOnceAMessageIsReleased(t *testing.T) {
 	s := newRPCShop(t, "file", "1m", "")
 	withToken := fmt.Sprintf("note: %q", rpcToken)

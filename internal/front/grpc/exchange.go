@@ -66,7 +66,7 @@ func (x *exchange) serveMethod(ctx context.Context, m *method) *status {
 	case *gate.Pass:
 		return (&relay{exchange: x, method: m, pass: ruling}).run(ctx, message)
 	case *gate.Released:
-		return x.sendLast(releasedReply(ruling))
+		return x.sendKept(m, releasedReply(ruling))
 	default:
 		return refused(ruling.(*gate.Refusal), false)
 	}
@@ -151,14 +151,18 @@ func (x *exchange) send(r *reply) error {
 	return http.NewResponseController(x.writer).Flush()
 }
 
-// sendLast sends a reply after which nothing more is to be had, and returns the status to end with.
-func (x *exchange) sendLast(r *reply) *status {
-	_ = x.send(r) // a caller that has gone needs no answer
-	if r.End == nil {
-		return failure(aborted, "stream_cut", "This is the part of the stream that Remit had withheld. "+
-			"The rest was not kept; a repeat of the call starts a new stream.")
+// sendKept answers a repeated call with what was withheld from it. One part of a stream must not pass for all of it.
+func (x *exchange) sendKept(m *method, kept *reply) *status {
+	_ = x.send(kept) // a caller that has gone needs no answer
+	if kept.End != nil && (kept.End.Code != success || !m.IsStreamingServer()) {
+		return kept.End
 	}
-	return r.End
+	cut := failure(aborted, "stream_cut", "This is the part of the stream that Remit had withheld. "+
+		"The rest was not kept; a repeat of the call starts a new stream.")
+	if kept.End != nil {
+		maps.Copy(cut.Trailer, kept.End.Trailer)
+	}
+	return cut
 }
 
 // end sends the status in trailers, or in the place of the headers if nothing came before it.

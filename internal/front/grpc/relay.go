@@ -97,7 +97,8 @@ func (r *relay) finish(ctx context.Context, last *reply) *status {
 	case *gate.Released:
 		last = releasedReply(ruling)
 	}
-	return r.sendLast(last)
+	_ = r.send(last) // a caller that has gone needs no answer
+	return last.End
 }
 
 func (r *relay) unsent(ctx context.Context, err error) *status {

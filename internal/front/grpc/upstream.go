@@ -57,7 +57,7 @@ func (h *Handler) open(ctx context.Context, path string, body []byte, callers ht
 	if deadline, ok := ctx.Deadline(); ok {
 		request.Header.Set("Grpc-Timeout", formatTimeout(time.Until(deadline)))
 	}
-	response, err := h.client.Do(request)
+	response, err := h.client.Do(request) //nolint:bodyclose // the stream closes it
 	if err != nil {
 		return nil, front.WithoutURL(err)
 	}
