@@ -58,7 +58,7 @@ func (r row) decode() (*ledger.Entry, error) {
 type Query struct {
 	After  int64 // only entries past this position
 	Bodies bool
-	// Mentions skips, quickly, most entries whose JSON does not contain this text.
+	// Mentions skips, quickly, most entries whose JSON does not contain this text, in any letter case.
 	Mentions string
 
 	unpruned bool // only entries that have a body
@@ -107,7 +107,7 @@ func (s *Store) readPage(ctx context.Context, q Query, through int64) (page []ro
 		body = "body"
 	}
 	if q.Mentions != "" {
-		filter = `AND entry LIKE $4 ESCAPE '!'`
+		filter = `AND lower(entry) LIKE lower($4) ESCAPE '!'`
 		args = append(args, "%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(q.Mentions)+"%")
 	}
 	if q.unpruned {

@@ -239,7 +239,7 @@ func TestEntriesQuery(t *testing.T) {
 			check(t, tryAppend(t, s, decision(id)))
 		}
 		var got []int64
-		for e, err := range s.Entries(t.Context(), Query{After: 1, Mentions: "a_b", Bodies: true}) {
+		for e, err := range s.Entries(t.Context(), Query{After: 1, Mentions: "A_b", Bodies: true}) {
 			check(t, err)
 			if !bytes.Equal(e.Body, decision("a_b").Body) || e.Kind != ledger.KindDecision || e.Time.IsZero() {
 				t.Errorf("got %+v", e)
