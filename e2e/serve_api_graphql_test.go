@@ -19,6 +19,7 @@ type Mutation {
 	"Adds a user."
 	createUser(name: String!, password: String, role: Role = GUEST): Int!
 	deleteUser(id: ID!): Int!
+	changePassword(to: String!): Boolean!
 }
 enum Role { ADMIN GUEST }
 `
@@ -37,6 +38,8 @@ func (d *directory) CreateUser(struct {
 }
 
 func (d *directory) DeleteUser(struct{ ID graphql.ID }) int32 { return d.users.Add(-1) }
+
+func (d *directory) ChangePassword(struct{ To string }) bool { return true }
 
 func serveDirectory(t *testing.T, schema, policy string) *apiCaller {
 	u := newUser(t)
@@ -83,8 +86,9 @@ rules:
 	contains(t, a.query(both, `"id": "2"`), `{"createUser":1,"deleteUser":0}`)
 	contains(t, a.query(both, ""), "REFUSED", "founder")
 	contains(t, a.query(`mutation { deleteUser(id: 2) createUser(name: "a", role: ADMIN) }`, ""), "APPROVAL_PENDING")
-	a.logged("ok", "refused", "pending")
-	a.keptApart()
+	contains(t, a.query(`mutation { changePassword(to: "plain words") createUser(name: "a") }`, ""), "APPROVAL_PENDING")
+	a.logged("ok", "refused", "pending", "pending")
+	a.keptApart("plain words")
 
 	a.write("stricter.yaml", "rules:\n  - {tool: createUser, decision: allow}\n  - {name: second, tool: deleteUser, when: 'args.id == \"2\"', decision: deny}\n")
 	contains(t, a.run("replay", "--json", "--policy", "stricter.yaml"), `"rule":"second"`, `"changed":true`)

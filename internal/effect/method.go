@@ -81,8 +81,8 @@ func (t *Tool) fieldActs() bool {
 
 // postsToRead reports whether an operation is a POST whose name plainly says that it only looks.
 func (t *Tool) postsToRead() bool {
-	m := &t.meaning
-	if t.definition.Method != "POST" || !m.verb.Observes() || m.word == "" {
+	method, m := t.definition.Method, &t.meaning
+	if method != "POST" || !m.verb.Observes() || m.word == "" {
 		return false
 	}
 	at := slices.Index(m.words, m.word)

@@ -48,7 +48,7 @@ func decodeAnswer(data []byte) (*Answer, error) {
 	err := json.Unmarshal(data, &stored)
 	answer := &Answer{Status: stored.Status, Header: stored.Header, Body: stored.Bytes}
 	if answer.Body == nil {
-		answer.Body = append(stored.JSON, stored.Text...)
+		answer.Body = slices.Concat(stored.JSON, []byte(stored.Text))
 	}
 	return answer, err
 }
