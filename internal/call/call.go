@@ -4,24 +4,49 @@ package call
 
 import (
 	"encoding/json"
+	"path"
+	"path/filepath"
 
 	"github.com/remit/remit/aars"
 )
 
 // A Call is one request to use a tool, whichever protocol carried it.
 type Call struct {
-	Principal string // whose agent is calling
-	Workspace string // absolute, with links resolved; empty where the caller has no folder
+	Principal string   // whose agent is calling
+	Groups    []string // those that the principal belongs to
+	// Authorization is set where the caller's token is good only for certain actions.
+	Authorization *Authorization
+	// Workspace names the caller's trail. It is an absolute folder with links resolved or, for a caller on another
+	// machine, the name of its credential.
+	Workspace string
 	Upstream  string // the name of the server behind the gate
 	// Instance tells apart servers that share a name, such as staging and production. It may hold secrets,
 	// so it is only ever digested.
 	Instance string
 	Tool     *Tool
 	Args     Args
+	// Parts are set by Compose, where one request makes several calls.
+	Parts []Part
 
 	// Dirs are the folders against which the upstream may resolve a relative path, likeliest first.
 	// A relative path is judged under each of them.
 	Dirs []string
+	// Remote is set where the upstream is on another machine, so that its paths mean nothing on this one.
+	Remote bool
+}
+
+// Folder returns the workspace if it is a folder, and "" if it names a credential.
+func (c *Call) Folder() string {
+	if path.IsAbs(c.Workspace) || filepath.IsAbs(c.Workspace) {
+		return c.Workspace
+	}
+	return ""
+}
+
+// An Authorization narrows what a policy gives a caller. The zero value covers nothing.
+type Authorization struct {
+	// Details are the entries of the token's authorization_details that hold at the call's upstream.
+	Details []aars.AuthorizationDetail `json:"details"`
 }
 
 // A Tool is a definition as its server gave it. It is not changed once made, so it can key a cache.
@@ -31,6 +56,9 @@ type Tool struct {
 	Description string          `json:"description,omitempty"`
 	InputSchema json.RawMessage `json:"inputSchema,omitempty"`
 	Hints       Hints           `json:"annotations,omitzero"`
+	// Method is how an API's operation is invoked: an HTTP method in capitals, or Query, Mutation or Nested.
+	// Only a front sets it, never a server's own JSON.
+	Method string `json:"-"`
 }
 
 // Hints are what a server claims about its own tool. A nil hint was not given.

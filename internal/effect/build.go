@@ -34,6 +34,7 @@ func (b *builder) build() []call.Action {
 	}
 	b.add(coded...)
 	b.addSplices()
+	b.addMethod()
 	b.addOverride()
 	b.addInner()
 	if len(b.tables) > 0 {

@@ -1,0 +1,44 @@
+package serve
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"github.com/remit/remit/internal/front"
+)
+
+// open fills in an upstream's credentials, and has them scrubbed from whatever it sends back.
+func (u *Upstream) open(name string) (*front.Upstream, error) {
+	up := &front.Upstream{Name: name, Timeout: cmp.Or(u.Timeout, defaultTimeout)}
+	var e front.Expander
+	for key, template := range u.Headers {
+		e.AddHeader(up, key, template)
+	}
+	for _, word := range u.Command {
+		up.Command = append(up.Command, e.Fill(up, "", word))
+	}
+	up.Env = inheritedEnvironment()
+	for key, template := range u.Env {
+		up.Env = append(up.Env, key+"="+e.Fill(up, key, template))
+	}
+	if u.URL == "" {
+		return up, e.Err
+	}
+	var err error
+	up.URL, err = front.ParseURL(e.Fill(up, "", u.URL))
+	up.Client = front.NewClient(up.Timeout)
+	return up, cmp.Or(e.Err, err)
+}
+
+// inheritedEnvironment is what a server needs to start. The rest of Remit's own holds other upstreams' credentials
+// and the address of the store.
+func inheritedEnvironment() (environment []string) {
+	for name := range strings.FieldsSeq("PATH HOME USER LOGNAME SHELL LANG LC_ALL TZ TMPDIR " +
+		"APPDATA LOCALAPPDATA USERPROFILE SYSTEMROOT SYSTEMDRIVE PROGRAMFILES PATHEXT COMSPEC TEMP TMP") {
+		if value, ok := os.LookupEnv(name); ok {
+			environment = append(environment, name+"="+value)
+		}
+	}
+	return environment
+}
