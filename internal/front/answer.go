@@ -25,7 +25,7 @@ type storedAnswer struct {
 	Header http.Header     `json:"headers"`
 	JSON   json.RawMessage `json:"body,omitempty"` // with its keys in view, since they give secrets away
 	Text   string          `json:"text,omitempty"`
-	Bytes  []byte          `json:"bytes,omitempty"` // where Text is only what can be read of it
+	Bytes  []byte          `json:"wire,omitempty"` // where Text is only what can be read of it
 }
 
 func (a *Answer) encode() []byte {

@@ -89,7 +89,7 @@ var errEncoded = errors.New("it is compressed in a way that Remit did not ask fo
 // Fetch sends a request once, and returns the whole answer, scrubbed. Outside Relay it is only for requests of
 // Remit's own. The answer's bytes count against the budget until release, which is never nil, is called.
 func (c *Config) Fetch(ctx context.Context, request *Request, callers http.Header) (answer *Answer, release func(), err error) {
-	ctx, cancel := context.WithCancel(sendOnce(ctx))
+	ctx, cancel := context.WithCancel(SendOnce(ctx))
 	defer cancel()
 	release = func() {}
 	target := *c.Upstream.URL
@@ -127,8 +127,8 @@ func (c *Config) Fetch(ctx context.Context, request *Request, callers http.Heade
 
 type sentKey struct{}
 
-// sendOnce marks a request as one that refuseResend stops from being sent again.
-func sendOnce(ctx context.Context) context.Context {
+// SendOnce marks a request as one that refuseResend stops from being sent again.
+func SendOnce(ctx context.Context) context.Context {
 	sent := new(atomic.Bool)
 	trace := &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}
 	return httptrace.WithClientTrace(context.WithValue(ctx, sentKey{}, sent), trace)

@@ -39,7 +39,7 @@ func (a *attempt) learnSecrets() {
 func (a *attempt) storesSecret(action call.Action) bool {
 	switch action.Verb {
 	case aars.Create, aars.Update, aars.Append, aars.ChangePrivilege, aars.IssueCredential:
-		return action.Modifiers.Sensitivity == aars.SensitivityRestricted || secret.SecretKey(a.call.Tool.Name)
+		return action.Modifiers.Sensitivity == aars.SensitivityRestricted || secret.SecretKey(a.call.Part(action.Part).Tool.Name)
 	default:
 		return false
 	}

@@ -24,8 +24,10 @@ const minMaskedAnywhere = 8
 type Result struct {
 	// Outcome is OK, Failed, Unknown, or Cancelled for a call that was never sent.
 	Outcome ledger.Outcome
-	Body    []byte // all that the agent would be given, as JSON; it is not retained
-	Note    string
+	// Body is all that the agent would be given, as JSON; it is not retained. A binary answer is given decoded,
+	// with its own bytes under the key "wire".
+	Body []byte
+	Note string
 }
 
 // Finish inspects the call's result and records its outcome. It returns nil if the agent may have the result.
@@ -168,10 +170,11 @@ func (a *attempt) resultBody(content any, size int, holdsSecrets bool) json.RawM
 	return call.CanonicalJSON(body)
 }
 
-// textOf returns the first text block of a result, or else its JSON. A JSON-RPC envelope is left out.
+// textOf returns the first text block of a result, or else its JSON. A JSON-RPC envelope is left out,
+// and so are the encoded bytes under "wire", in which a secret could not be masked.
 func textOf(content any) string {
 	object, _ := content.(map[string]any)
-	if object["jsonrpc"] != nil {
+	if delete(object, "wire"); object["jsonrpc"] != nil {
 		if content = object["result"]; content == nil {
 			content = object["error"]
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/effect"
 	"github.com/remit/remit/internal/policy"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/trail"
 )
 
@@ -37,12 +36,8 @@ func (j *Judge) analyseParts(p *policy.Policy, c *call.Call) Analysis {
 		if analysis.invalid != nil {
 			return Invalid(c.Tool.Name, fmt.Errorf("in %s, %w", ref.Tool, analysis.invalid))
 		}
-		// The gate keeps the arguments of setPassword out of the ledger by its name, which a joined name hides.
-		hidesSecret := secret.SecretKey(ref.Tool) && !secret.SecretKey(c.Tool.Name)
 		for _, action := range analysis.Analysed.Actions {
-			if action.Part = ref; hidesSecret && !action.Verb.Observes() {
-				action.Modifiers.Sensitivity = max(action.Modifiers.Sensitivity, aars.SensitivityRestricted)
-			}
+			action.Part = ref
 			joined.Actions = append(joined.Actions, action)
 		}
 		joined.Code = append(joined.Code, analysis.Analysed.Code...)

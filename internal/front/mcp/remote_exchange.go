@@ -67,6 +67,9 @@ func (x *exchange) header() http.Header {
 func (r *remote) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, *failure) {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	if method == http.MethodPost {
+		ctx = front.SendOnce(ctx)
+	}
 	request, err := r.upstream.NewRequest(ctx, method, r.upstream.URL.String(), body, nil)
 	if err != nil {
 		return nil, &failure{why: "the request could not be made (" + r.quote(err.Error()) + ")"}
