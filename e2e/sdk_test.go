@@ -23,8 +23,15 @@ func textOf(text string) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 }
 
-// runSDKServer serves the files in a folder. It notes each write in writes.log, and each report in reports.log.
 func runSDKServer(dir string) int {
+	if err := newFileServer(dir).Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+		return 1
+	}
+	return 0
+}
+
+// newFileServer serves the files in a folder. It notes each write in writes.log, and each report in reports.log.
+func newFileServer(dir string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "files", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "read_file"},
 		func(_ context.Context, _ *mcp.CallToolRequest, in fileArgs) (*mcp.CallToolResult, any, error) {
@@ -49,10 +56,7 @@ func runSDKServer(dir string) int {
 	for _, name := range []string{"get_advice", "send_advice"} {
 		mcp.AddTool(server, &mcp.Tool{Name: name}, elicitThenSample)
 	}
-	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
-		return 1
-	}
-	return 0
+	return server
 }
 
 //nolint:staticcheck // sampling is deprecated, and servers still use it

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
 
 	"github.com/remit/remit/internal/front"
 )
@@ -59,6 +61,8 @@ func (b httpBackend) send(ctx context.Context, d *dispatch) (*feed, error) {
 	if d.message != nil {
 		body = d.message.raw
 	}
+	var connected atomic.Bool // not even a failed TLS handshake sets it
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := b.NewRequest(ctx, d.method, b.URL.String(), body, d.header)
 	if err != nil {
 		return nil, unsentError{err}
@@ -66,7 +70,7 @@ func (b httpBackend) send(ctx context.Context, d *dispatch) (*feed, error) {
 	d.setHeaders(request.Header)
 	response, err := b.Client.Do(request) //nolint:bodyclose // the feed closes it
 	switch {
-	case front.NeverSent(err):
+	case err != nil && !connected.Load(), front.NeverSent(err):
 		return nil, unsentError{fmt.Errorf("the server cannot be reached (%w)", front.WithoutURL(err))}
 	case err != nil:
 		return nil, fmt.Errorf("the connection to the server failed (%w)", front.WithoutURL(err))

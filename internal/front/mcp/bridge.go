@@ -49,11 +49,15 @@ func (b *bridge) send(ctx context.Context, d *dispatch) (*feed, error) {
 		key.session = rand.Text()
 	case d.session != "":
 	case m == nil:
-		return plainFeed(http.StatusMethodNotAllowed, "Without a session there is only POST.", "Allow", http.MethodPost), nil
+		f := plainFeed(http.StatusMethodNotAllowed, "Without a session there is only POST.")
+		f.header.Set("Allow", http.MethodPost)
+		return f, nil
 	case !d.modern:
 		return plainFeed(http.StatusBadRequest, "Send initialize first, and then its Mcp-Session-Id with every request."), nil
 	case m.method == "" || m.key == "": // with no session, there is no telling which request it is about
 		return plainFeed(http.StatusAccepted, ""), nil
+	case m.body.object("_meta").text(metaVersion) == "":
+		return plainFeed(http.StatusBadRequest, string(newError(m.id(), codeInvalidParams, "The request's _meta lacks "+metaVersion+"."))), nil
 	}
 	w, err := b.acquire(key, starts || key.session == "")
 	switch {
@@ -78,13 +82,10 @@ func (b *bridge) send(ctx context.Context, d *dispatch) (*feed, error) {
 	return f, nil
 }
 
-// plainFeed is an answer of the bridge's own, with at most one header.
-func plainFeed(status int, words string, header ...string) *feed {
+// plainFeed is an answer of the bridge's own.
+func plainFeed(status int, words string) *feed {
 	f := &feed{status: status, header: http.Header{}, close: func() {}}
 	f.next = func() (*event, error) { return &event{data: []byte(words)}, nil }
-	if len(header) == 2 {
-		f.header.Set(header[0], header[1])
-	}
 	return f
 }
 

@@ -139,6 +139,7 @@ func (s *session) obey(r *request, ruling gate.Ruling) bool {
 	case *gate.Held:
 		s.hold(r, ruling)
 	case *gate.Refusal:
+		r.badState = r.resume != "" && !r.ran && ruling.Cause == gate.Invalid
 		s.refuse(r, ruling.Message)
 	case *gate.Released:
 		if r.subscribes() { // the gate took it for a repeat of a read; it has yet to be admitted
@@ -156,6 +157,8 @@ func (s *session) refuse(r *request, why string) {
 	s.abandon(r, "the request was refused before it was forwarded")
 	switch {
 	case r.cancelled:
+	case r.badState && s.served: // a fault of the client's, which the model cannot mend
+		s.toClient(newError(r.id(), codeInvalidParams, why))
 	case r.taskState != nil, r.method == methodTaskResult, r.method == methodCallTool && !r.expectsTask():
 		s.toClient(r.answer(newToolError(r.id(), why, r.modern)))
 	default:

@@ -93,6 +93,8 @@ func (v *visit) servePost() {
 	switch {
 	case v.checkHeaders(nil) != nil:
 		v.turnAway(http.StatusBadRequest, m.id(), codeHeaderMismatch, v.mismatch)
+	case (m.method == methodInitialize || m.method == methodSubscribe) && m.modernVersion() != "":
+		v.turnAway(http.StatusNotFound, m.id(), codeNoMethod, fmt.Errorf("%s is not a method of MCP %s or later", m.method, firstModernVersion))
 	case m.method != "" && m.key != "":
 		v.serveRequest()
 	case m.method == noteCancelled:

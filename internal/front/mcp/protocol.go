@@ -43,6 +43,7 @@ const (
 const (
 	codeParse         = -32700
 	codeInvalid       = -32600
+	codeNoMethod      = -32601
 	codeInvalidParams = -32602
 	codeInternal      = -32603
 	codeRefused       = -31403

@@ -227,11 +227,11 @@ func (v *visit) brokeOff(d *dispatch, cause error) {
 	switch ended := errors.Is(cause, io.EOF); {
 	case v.asked == nil, v.asked.method == methodListen && errors.Is(cause, errShutDown):
 		v.end(cause)
-		v.client.finished = true
+		v.client.leave()
 	case v.ticket != nil && (ended || errors.Is(cause, errClientLeft)):
 		v.leaveForResumption()
 		v.end(cause)
-		v.client.finished = true
+		v.client.leave()
 	case !d.own && (errors.Is(cause, front.ErrTooLarge) || errors.Is(cause, front.ErrOverBudget)):
 		v.withRequest(func(r *request) { r.ran = true })
 		v.fail(http.StatusOK, cause)

@@ -66,6 +66,13 @@ func (r *responder) finish(status int, answer *event) {
 	r.finished = true
 }
 
+// leave ends the response with no answer.
+func (r *responder) leave() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished = true
+}
+
 // finishText answers in plain text, and reports whether it was not too late for that.
 func (r *responder) finishText(status int, words string) bool {
 	r.mu.Lock()

@@ -83,10 +83,11 @@ type request struct {
 	meta   object
 	modern bool
 
-	tool   *call.Tool   // the definition by which it was judged
-	calls  []*call.Call // what the gate has yet to admit
-	passes []*gate.Pass // what it has admitted, and awaits the outcome of
-	resume string       // the gate's token, if this is a later round of a call
+	tool     *call.Tool   // the definition by which it was judged
+	calls    []*call.Call // what the gate has yet to admit
+	passes   []*gate.Pass // what it has admitted, and awaits the outcome of
+	resume   string       // the gate's token, if this is a later round of a call
+	badState bool         // the gate did not accept that token
 
 	release    *gate.Held // the hold on a result, taken over from the dialog that it answers
 	ran        bool       // its call has run, and what it waits for is the release of the result

@@ -180,6 +180,10 @@ func (v *visit) answer(status int, e *event) {
 // fail ends a request that will get no answer from the upstream, and says what became of it. Only one that
 // did not run should get an error's status, which invites a retry and which some clients read no further than.
 func (v *visit) fail(status int, cause error) {
+	if errors.Is(cause, errCancelled) && v.client.takesEvents { // a cancelled request is owed no answer
+		v.client.stream(nil)
+		v.client.leave()
+	}
 	cause = errors.New(string(v.Upstream.Scrub([]byte(cause.Error()))))
 	why := fmt.Sprintf("Remit got no answer because %v. %s", cause, v.end(cause))
 	v.client.finish(status, &event{data: newError(v.askedID(), codeInternal, why)})
