@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,6 +68,14 @@ func (a *app) openBench(policyFlag string, ownFiles ...string) (*bench, error) {
 	caller, err := machine.Caller()
 	if err != nil {
 		return nil, err
+	}
+	// A fault in these settings is reported by the commands that open the store.
+	if shared, _ := takeSharedStore(); shared.keyFile != "" {
+		keyFile, err := filepath.Abs(shared.keyFile)
+		if err != nil {
+			return nil, err
+		}
+		ownFiles = append(ownFiles, keyFile)
 	}
 	var file *policyfile.File
 	if policyFlag != "" {

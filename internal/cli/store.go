@@ -13,11 +13,11 @@ import (
 )
 
 // A sharedStore is the address of a PostgreSQL store, and its key if that is kept outside it.
-type sharedStore struct{ url, key string }
+type sharedStore struct{ url, key, keyFile string }
 
 // takeSharedStore takes the store's secrets out of the environment, so that no server that Remit starts inherits them.
 var takeSharedStore = sync.OnceValues(func() (shared sharedStore, err error) {
-	shared.url = os.Getenv("REMIT_STORE")
+	shared.url, shared.keyFile = os.Getenv("REMIT_STORE"), os.Getenv("REMIT_KEY_FILE")
 	if shared.key, err = outsideKey(); shared.key != "" && shared.url == "" {
 		err = errors.New("REMIT_KEY and REMIT_KEY_FILE are for a PostgreSQL store, but REMIT_STORE is not set")
 	}

@@ -174,7 +174,7 @@ func keyMeaning(qualifier []byte) meaning {
 	switch string(qualifier) {
 	case "api", "xapi":
 		return meaning{kind: kindAPIKey}
-	case "secret", "encryption", "signing", "master":
+	case "secret", "encryption", "signing", "master", "remit":
 		return meaning{kind: kindSecret}
 	case "private", "priv", "ssh", "deploy":
 		return meaning{kindPrivateKey, true}
