@@ -120,7 +120,7 @@ func (c bareClient) do(method, message string, headers ...string) *bareAnswer {
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // it is closed when it has been read
 	must(c.T, err)
 	a := &bareAnswer{T: c.T, status: response.StatusCode, header: response.Header, ended: make(chan bool)}
 	go func() {

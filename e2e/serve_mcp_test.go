@@ -6,8 +6,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -118,7 +118,7 @@ func TestServedCommandsAreKeptApart(t *testing.T) {
 	ana, bo := g.clientOf("ana"), g.clientOf("bo")
 	pidOf := func(a *bareAnswer) int {
 		body := a.want(http.StatusOK, `"given":"***********","other":""`)
-		pid, err := strconv.Atoi(field(body[strings.Index(body, "{"):], "result", "pid"))
+		pid, err := strconv.Atoi(regexp.MustCompile(`"pid":(\d+)`).FindStringSubmatch(body)[1])
 		must(t, err)
 		return pid
 	}
@@ -143,4 +143,20 @@ func TestServedCommandsAreKeptApart(t *testing.T) {
 	if g.stop(); syscall.Kill(ofAna, 0) == nil {
 		t.Fatal("a server outlived the gateway")
 	}
+}
+
+func TestServedCommandsAreLimitedInNumber(t *testing.T) {
+	u := newUser(t)
+	g := u.serveMCP(fmt.Sprintf("upstreams: {main: {command: [sh, %q]}}", u.write("echo.sh", echoServer)))
+	ana, last := g.clientOf("ana"), bareClient{}
+	for range 64 {
+		last = ana.initialized()
+	}
+	refused := ana.send(request(0, "initialize", `{}`))
+	if refused.want(http.StatusServiceUnavailable, "did not run"); refused.header.Get("Retry-After") == "" {
+		t.Fatal("the refusal does not say when to try again")
+	}
+	g.clientOf("bo").initialized()
+	last.do(http.MethodDelete, "").want(http.StatusNoContent)
+	ana.initialized()
 }

@@ -117,10 +117,12 @@ func TestServedTaskBelongsToItsCredential(t *testing.T) {
 	server.answer(`{"tasks":[{"taskId":"plain"},{"taskId":"another"}]}`)
 	ana.send(request(2, "tasks/list", `{}`)).want(http.StatusOK, `[{"taskId":"plain"}]`)
 	bo.send(request(2, "tasks/list", `{}`)).want(http.StatusOK, `"tasks":[]`)
-	server.answer(done)
 	for _, method := range []string{"tasks/get", "tasks/result", "tasks/cancel", "tasks/update"} {
 		bo.send(request(3, method, `{"taskId":"plain"}`)).want(http.StatusOK, "no such task")
 	}
+	server.follow(func(http.ResponseWriter, *http.Request, string) { panic(http.ErrAbortHandler) })
+	ana.send(request(4, "tasks/get", `{"taskId":"plain"}`)).want(http.StatusOK, "no answer") // which does not end the task
+	server.answer(done)
 	for range 2 {
 		ana.send(request(4, "tasks/result", `{"taskId":"plain"}`)).want(http.StatusOK, done)
 	}

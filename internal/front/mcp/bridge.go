@@ -37,7 +37,7 @@ type workerKey struct {
 }
 
 var (
-	errNoSession = errors.New(noSessionText)
+	errNoSession = errors.New("no such session")
 	errNoRoom    = fmt.Errorf("the gateway runs at most %d processes for a server, and %d for one credential", maxWorkers, maxOwnWorkers)
 )
 

@@ -13,7 +13,7 @@ import (
 // asks for roots usually puts them in place of the folders on its command line. Earlier roots stay, since
 // there is no telling when the server lets go of them.
 func (s *session) learnRoots(result object) {
-	if !result.has("roots") {
+	if s.served || !result.has("roots") { // a served client's folders are on another machine
 		return
 	}
 	var paths []string

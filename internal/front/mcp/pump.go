@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,8 +17,7 @@ const (
 	// lingerTime is how long a legacy call's result is waited for after its client has gone, to record the outcome.
 	lingerTime = 20 * time.Second
 	// drainTime is how long a stream has to end after its answer, so that its connection can be used again.
-	drainTime     = 100 * time.Millisecond
-	aliveInterval = 15 * time.Second
+	drainTime = 100 * time.Millisecond
 )
 
 var errNoAnswer = errors.New("the server ended its reply without an answer")
@@ -65,8 +63,13 @@ func (l *leg) explain(err error) error {
 
 // call sends a request, or opens a stream, and relays what comes back.
 func (v *visit) call(d *dispatch, limit time.Duration) {
-	l := v.newLeg(limit, !d.own && !v.modern && v.ticket == nil && v.asked != nil && slices.Contains(gatedMethods, v.asked.method))
+	owesOutcome := !d.own && d.message != nil && slices.Contains(gatedMethods, d.message.method)
+	l := v.newLeg(limit, owesOutcome && !v.modern) // only a modern client cancels by disconnecting
 	defer l.end()
+	listens := v.asked == nil || v.asked.method == methodListen
+	if listens {
+		defer v.tend(l)()
+	}
 	f, err := v.backend.send(l.ctx, d)
 	if err != nil {
 		v.unreached(d, err, l.explain(err))
@@ -83,10 +86,9 @@ func (v *visit) call(d *dispatch, limit time.Duration) {
 	if f.streams && !d.own {
 		v.client.stream(nil)
 	}
-	if v.asked == nil || v.asked.method == methodListen {
+	if listens {
 		l.limit = 0
 		l.silence.Stop()
-		defer v.tend(l)()
 	}
 	if err := v.pump(d, l, f); err != nil {
 		v.brokeOff(d, l.explain(err))
@@ -180,46 +182,6 @@ func (v *visit) inspectResponse(m *message) []byte {
 		v.shelf.keep(v.shelfKey, &s.catalog, v.changes)
 	}
 	return message
-}
-
-// tend keeps a stream that answers no call alive, tells it of changes of policy, which may hide or reveal
-// tools, and ends it at shutdown. It returns a function that stops it.
-func (v *visit) tend(l *leg) (stop func()) {
-	var tending sync.WaitGroup
-	seen := v.Gate.PolicyVersion()
-	tending.Go(func() {
-		policy, alive := time.NewTicker(policyInterval), time.NewTicker(aliveInterval)
-		defer policy.Stop()
-		defer alive.Stop()
-		for {
-			select {
-			case <-l.ctx.Done():
-				return
-			case <-v.Stopping:
-				l.cancel(errShutDown)
-			case <-alive.C:
-				v.client.stream([]byte(keepAlive))
-			case <-policy.C:
-				if version := v.Gate.PolicyVersion(); version != seen {
-					seen = version
-					v.announceTools()
-				}
-			}
-		}
-	})
-	return func() {
-		l.cancel(nil)
-		tending.Wait()
-	}
-}
-
-func (v *visit) announceTools() {
-	var params object
-	wanted := v.asked == nil
-	v.withRequest(func(r *request) { wanted, params = r.wantsTools, subscriptionParams(r) })
-	if wanted {
-		v.client.send(&event{data: newNotification(noteToolsChanged, params)})
-	}
 }
 
 // brokeOff deals with a feed that ended before its answer.

@@ -49,6 +49,16 @@ func (r *responder) stream(frame []byte) {
 	_ = controller.SetWriteDeadline(time.Time{}) // HTTP/2 would end even a quiet stream at the deadline
 }
 
+// interject writes to the stream only if it is open already, and so may be called from any goroutine.
+func (r *responder) interject(frame []byte) {
+	r.mu.Lock()
+	open := r.streaming
+	r.mu.Unlock()
+	if open {
+		r.stream(frame)
+	}
+}
+
 // finish writes the answer. The status is lost if a stream has opened.
 func (r *responder) finish(status int, answer *event) {
 	r.mu.Lock()

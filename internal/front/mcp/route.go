@@ -12,12 +12,12 @@ import (
 // A route leads a worker's messages back to the request that they are about. The worker knows the request by
 // an id of Remit's, so two clients may use the same id, and a late answer can never pass for another request's.
 type route struct {
-	method          string
-	id, alias       []byte
-	token, tokenFor []byte // the progress token that the worker knows, and the client's
-	events          chan *event
-	ctx             context.Context
-	cancel          context.CancelCauseFunc
+	method            string
+	id, alias         []byte
+	token, tokenAlias []byte // for progress; a legacy token is its own alias, since it may outlast the request in a task
+	events            chan *event
+	ctx               context.Context
+	cancel            context.CancelCauseFunc
 }
 
 // modernStatus is the HTTP status that goes with an error's code, from the first modern revision on.
@@ -38,10 +38,10 @@ func (w *worker) request(ctx context.Context, m *message) *feed {
 	if message := m.withoutRoots(); !bytes.Equal(message, m.raw) {
 		envelope = members(message)
 	}
-	r.token, r.tokenFor = meta.get("progressToken"), meta.get("progressToken")
-	if w.modern && r.token != nil {
-		r.token = newID()
-		params := envelope.object("params").with("_meta", meta.with("progressToken", r.token).encode())
+	r.token, r.tokenAlias = meta.get("progressToken"), meta.get("progressToken")
+	if w.modern && r.tokenAlias != nil {
+		r.tokenAlias = newID()
+		params := envelope.object("params").with("_meta", meta.with("progressToken", r.tokenAlias).encode())
 		envelope = envelope.with("params", params.encode())
 	}
 	w.mu.Lock()
@@ -181,7 +181,7 @@ func (w *worker) routeOf(m *message) *route {
 		return w.byAlias(subscription)
 	}
 	if token := keyOf(m.body.get("progressToken")); m.method == noteProgress {
-		return w.find(func(r *route) bool { return token != "" && keyOf(r.token) == token })
+		return w.find(func(r *route) bool { return token != "" && keyOf(r.tokenAlias) == token })
 	}
 	if m.key == "" && m.method != "notifications/message" && (w.modern || w.listening.Load()) {
 		return nil
@@ -194,11 +194,11 @@ func (w *worker) routeOf(m *message) *route {
 	return newest
 }
 
-// deliver puts the client's own ids back. It waits for a slow client, whose patience the responder limits.
+// deliver puts the client's own ids back. It waits for a slow client, for as long as the responder does.
 func (w *worker) deliver(r *route, e *event) {
 	e.data = bytes.ReplaceAll(e.data, r.alias, r.id)
-	if w.modern && r.token != nil {
-		e.data = bytes.ReplaceAll(e.data, r.token, r.tokenFor)
+	if w.modern && r.tokenAlias != nil {
+		e.data = bytes.ReplaceAll(e.data, r.tokenAlias, r.token)
 	}
 	select {
 	case r.events <- e:

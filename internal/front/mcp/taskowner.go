@@ -2,8 +2,10 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -49,32 +51,39 @@ func (v *visit) adoptTask(id string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if pass != nil {
-		s.tasks.byID[id] = &task{id: id, pass: pass}
+		s.tasks.byID[id] = &task{id: id, pass: pass, stored: true}
 		return nil
 	}
 	response, err := v.Gate.Collect(v.storeContext(), &v.caller, name)
-	if response == nil && err == nil {
-		return errNoTask
+	if response == nil {
+		return cmp.Or(err, errNoTask)
 	}
 	s.tasks.own[id] = response
-	return err
+	return nil
 }
 
-// keepTasks stores the task that a call has started, and takes every task from the session, whose end is not theirs.
-func (v *visit) keepTasks() (err error) {
+// returnTasks takes adopted tasks from the session, which would otherwise end them when it closes.
+func (v *visit) returnTasks() {
 	s := v.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if v.asked.method == methodCallTool {
-		for id, t := range s.tasks.byID {
-			err = errors.Join(err, t.pass.Park(v.storeContext(), v.nameOf("task", id)))
-		}
-		for id, response := range s.tasks.own {
-			err = errors.Join(err, v.Gate.Leave(v.storeContext(), &v.caller, v.nameOf("task", id), response, ownTaskLifetime))
-		}
+	maps.DeleteFunc(s.tasks.byID, func(_ string, t *task) bool { return t.stored })
+}
+
+// keepTasks stores the task that a call has started, if any.
+func (v *visit) keepTasks() (err error) {
+	if v.asked.method != methodCallTool {
+		return nil
 	}
-	if err == nil {
-		clear(s.tasks.byID)
+	s := v.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, t := range s.tasks.byID {
+		err = errors.Join(err, t.pass.Park(v.storeContext(), v.nameOf("task", id)))
+		t.stored = err == nil
+	}
+	for id, response := range s.tasks.own {
+		err = errors.Join(err, v.Gate.Leave(v.storeContext(), &v.caller, v.nameOf("task", id), response, ownTaskLifetime))
 	}
 	return err
 }
@@ -87,7 +96,7 @@ func (v *visit) taskNotified(m *message) []byte {
 		if v.adoptTask(id) != nil && v.sessionID == "" {
 			return nil
 		}
-		defer delete(s.tasks.byID, id)
+		defer delete(s.tasks.byID, id) // a stream may hear of any number
 	}
 	return s.serverMessage(m)
 }

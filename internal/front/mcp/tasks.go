@@ -25,6 +25,7 @@ type task struct {
 	cost      int
 	completed bool // the server says so, but the result has not been collected
 	ended     bool // its outcome is on record
+	stored    bool // it outlasts the session
 }
 
 // startTask follows a call whose result is a handle, and returns the task's id if it was one.

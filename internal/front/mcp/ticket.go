@@ -38,7 +38,8 @@ func (v *visit) openSessionID() (ok bool) {
 
 func (v *visit) sealSessionID(from http.Header) {
 	if id := from.Get(headerSession); id != "" && v.asked != nil && v.asked.method == methodInitialize {
-		v.client.Header().Set(headerSession, v.seal("session", string(v.Upstream.Scrub([]byte(id)))))
+		v.sessionID = string(v.Upstream.Scrub([]byte(id)))
+		v.client.Header().Set(headerSession, v.seal("session", v.sessionID))
 	}
 }
 
@@ -84,7 +85,6 @@ func (v *visit) issueTicket() (err error) {
 func (v *visit) leaveForResumption() {
 	if v.ticket != nil {
 		v.withRequest(func(r *request) { r.passes = nil })
-		clear(v.session.tasks.byID)
 	}
 }
 

@@ -203,6 +203,7 @@ func (v *visit) end(cause error) (fate string) {
 		return "The server may not have the message."
 	}
 	s.stopCalls()
+	v.returnTasks()
 	fate = new(request).fate()
 	v.withRequest(func(r *request) {
 		r.forwarded = r.forwarded && v.sent
