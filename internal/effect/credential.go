@@ -46,6 +46,9 @@ func (t *Tool) describesCredential(m *meaning) bool {
 
 // namesSecret reports whether a call asks a store of settings for an entry that is named as a secret.
 func (b *builder) namesSecret(m *meaning) bool {
+	if len(b.entries)+len(b.paths) == 0 {
+		return false
+	}
 	if is("vault", m.words...) || is("vault", b.description.opening...) {
 		return slices.ContainsFunc(slices.Concat(b.entries, b.paths), func(name string) bool {
 			mount, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")

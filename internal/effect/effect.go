@@ -44,6 +44,7 @@ type Tool struct {
 	browser   bool          // it works a browser that stays open between calls
 	outside   bool          // what it reads may have been written by strangers
 	resource  bool          // it stands for resources/read
+	backend
 }
 
 // Inspect does the work that all calls of a tool share.
@@ -67,6 +68,7 @@ func Inspect(tool *call.Tool, declared call.Declaration) *Tool {
 	t.weighMethod()
 	t.weighClaims()
 	t.browser, t.outside = t.drivesBrowser(), t.readsOutside()
+	t.backend = t.readBackend()
 	t.named = append([]meaning{t.meaning}, t.meaning.others...)
 	t.named[0].said = t.phrase(&t.meaning)
 	return t

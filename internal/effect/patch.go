@@ -14,9 +14,11 @@ import (
 // and nothing else, even where the argument's name says that it is a command.
 func (t *Tool) gatherPatch(f *facts, value string, at site) bool {
 	m := &t.meaning
+	if applies := m.verb == aars.Update || m.verb == aars.UnknownVerb || m.verb == aars.Execute; !applies || at.role == roleOld {
+		return false
+	}
 	named := is("patching", m.words...)
-	applies := m.verb == aars.Update || m.verb == aars.UnknownVerb || m.verb == aars.Execute
-	if !applies || at.role == roleOld || !named && !keyOf(at.name).has("patch") && !is("patching", t.description.opening...) {
+	if !named && !keyOf(at.name).has("patch") && !is("patching", t.description.opening...) {
 		return false
 	}
 	p := patch.Parse(value)

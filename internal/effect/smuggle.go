@@ -16,6 +16,24 @@ type splice struct {
 	doubt          string // why it is not understood; if empty, it is a clause of SQL
 }
 
+// A backend is what a tool's definition shows of where its arguments go.
+type backend struct {
+	takesWords   bool // it looks through documents or mail, so that what it is asked is only words
+	usesDatabase bool
+	usesSplunk   bool
+	runsProgram  bool
+}
+
+func (t *Tool) readBackend() backend {
+	words, opening := t.meaning.words, t.description.opening
+	return backend{
+		takesWords:   is("prose source", words...) || is("search engine", words...) || is("mail", words...),
+		usesDatabase: t.roles[roleTable] || t.roles[roleDatabase] || is("database", words...) || namedLanguage(words, opening) == sqlCode,
+		usesSplunk:   is("splunk", words...) || is("splunk", opening...),
+		runsProgram:  is("program", words...),
+	}
+}
+
 // sniffSplice examines text that is no program, but that a server may put on a command line or into a query.
 func (t *Tool) sniffSplice(f *facts, value string, at site) {
 	k, m := keyOf(at.name), &t.meaning
@@ -29,7 +47,7 @@ func (t *Tool) sniffSplice(f *facts, value string, at site) {
 		f.options = at.name
 	}
 	s := splice{text: value, argument: at.top}
-	switch database := t.usesDatabase(); {
+	switch database := t.usesDatabase; {
 	case at.role == roleContent:
 		return
 	case m.verb.Observes() && t.takesSPL(value, k):
@@ -40,7 +58,7 @@ func (t *Tool) sniffSplice(f *facts, value string, at site) {
 	case database && k.is("sql clause") && !strings.HasPrefix(strings.TrimSpace(value), "{"):
 	case database && k.is("sql name") && breaksName(value):
 		s.doubt = "the argument " + text.Clip(at.name, 40) + " holds SQL where a name should be"
-	case m.verb.Observes() && m.verb != aars.Compute && (!m.searches() && !t.takesWords() || database && k.is("record filter") && !k.is("maybe code")) && stacksStatement(value):
+	case m.verb.Observes() && m.verb != aars.Compute && (!m.searches() && !t.takesWords || database && k.is("record filter") && !k.is("maybe code")) && stacksStatement(value):
 		s.doubt = "the argument " + text.Clip(at.name, 40) + " goes on to a statement of its own"
 	default:
 		return
@@ -83,7 +101,7 @@ func (t *Tool) passesOption(k key, value string, at site) bool {
 		return name != word && name != "" && unicode.IsLetter(rune(name[0]))
 	}
 	value = strings.TrimSpace(value)
-	runs := (is("program", t.meaning.words...) || k.ends("revision")) && !t.takesWords()
+	runs := (t.runsProgram || k.ends("revision")) && !t.takesWords
 	switch {
 	case at.role == roleContent, at.param != nil && slices.Contains(at.param.values, value):
 		return false
@@ -92,17 +110,7 @@ func (t *Tool) passesOption(k key, value string, at site) bool {
 	case runs && !k.is("ordering"):
 		return slices.ContainsFunc(strings.Fields(value), isOption)
 	}
-	return strings.HasPrefix(value, "--") && isOption(value) && strings.Contains(value, "=") && t.meaning.verb != aars.Compute && !t.takesWords()
-}
-
-// takesWords reports whether a tool looks through documents or mail, so that what it is asked is only words.
-func (t *Tool) takesWords() bool {
-	return is("prose source", t.meaning.words...) || is("search engine", t.meaning.words...) || is("mail", t.meaning.words...)
-}
-
-func (t *Tool) usesDatabase() bool {
-	return t.roles[roleTable] || t.roles[roleDatabase] || is("database", t.meaning.words...) ||
-		namedLanguage(t.meaning.words, t.description.opening) == sqlCode
+	return strings.HasPrefix(value, "--") && isOption(value) && strings.Contains(value, "=") && t.meaning.verb != aars.Compute && !t.takesWords
 }
 
 // breaksName reports whether what should name a table or a schema could end the name and go on.
@@ -123,7 +131,7 @@ func stacksStatement(value string) bool {
 // In lower case that is as likely to be words, unless the tool is named for querying.
 func (t *Tool) opensStatement(value string, at site) bool {
 	k := keyOf(at.name)
-	if !k.is("code carrier") && !k.ends("maybe code") || t.meaning.verb == aars.Compute || t.takesWords() {
+	if !k.is("code carrier") && !k.ends("maybe code") || t.meaning.verb == aars.Compute || t.takesWords {
 		return false
 	}
 	queries := t.meaning.word == "query" && !t.outside && !is("harmless query", t.description.opening...)
@@ -137,8 +145,8 @@ func (t *Tool) opensStatement(value string, at site) bool {
 
 // takesSPL reports whether a value is a Splunk search, in which a command after a pipe can write or delete.
 func (t *Tool) takesSPL(value string, k key) bool {
-	named := is("splunk", t.meaning.words...) || is("splunk", t.description.opening...) || is("splunk", k...)
-	return !t.takesWords() && (named || !t.outside && strings.HasPrefix(strings.TrimPrefix(value, "search "), "index="))
+	named := t.usesSplunk || is("splunk", k...)
+	return !t.takesWords && (named || !t.outside && strings.HasPrefix(strings.TrimPrefix(value, "search "), "index="))
 }
 
 // splReads reports whether each command of a Splunk search, and of its subsearches, is a known read.

@@ -83,7 +83,7 @@ func is(heading string, words ...string) bool {
 		panic("effect: data/words.txt lacks the heading " + heading)
 	}
 	for _, word := range words {
-		if set[word] || set[singular(word)] {
+		if one := singular(word); set[word] || len(one) < len(word) && set[one] {
 			return true
 		}
 	}
@@ -92,6 +92,8 @@ func is(heading string, words ...string) bool {
 
 func singular(word string) string {
 	switch {
+	case !strings.HasSuffix(word, "s"):
+		return word
 	case strings.HasSuffix(word, "ies"):
 		return word[:len(word)-3] + "y"
 	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "ches"), strings.HasSuffix(word, "shes"), strings.HasSuffix(word, "xes"),

@@ -32,7 +32,7 @@ func SecretKey(name string) bool { //nolint:revive // Key alone would read as ke
 }
 
 func meaningOf(name string) meaning {
-	if strings.HasPrefix(name, Marker) {
+	if name == "" || strings.HasPrefix(name, Marker) {
 		return meaning{}
 	}
 	var buffer [maxKey]byte
