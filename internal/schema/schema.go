@@ -17,6 +17,7 @@ import (
 // A Schema is a compiled input schema. It is safe for concurrent use.
 type Schema struct {
 	root     node
+	plain    *plain // nil unless it is
 	resolved *jsonschema.Resolved
 }
 
@@ -37,11 +38,19 @@ func Compile(source []byte) (*Schema, error) {
 	if s.resolved, err = parsed.Resolve(nil); err != nil {
 		return nil, err
 	}
+	s.plain = readPlain(s.root)
 	return s, nil
 }
 
 // Check returns an error that says how the arguments fail to fit.
 func (s *Schema) Check(args call.Args) error {
+	if s.plain.surelyFits(node(args)) {
+		return nil
+	}
+	return s.validate(args)
+}
+
+func (s *Schema) validate(args call.Args) error {
 	if err := s.checkKeyCase([]node{s.root}, node(args)); err != nil {
 		return err
 	}
