@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -37,9 +38,17 @@ func ParseArgs(text []byte) (Args, error) {
 	return object, nil
 }
 
+// A decoder takes longer to make than a small value takes to read.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 // ParseJSON reads any one JSON value as strictly as ParseArgs does, into the types that Args holds.
 func ParseJSON(text []byte) (any, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	decoder := decoders.Get().(*jsontext.Decoder)
+	decoder.Reset(bytes.NewBuffer(text))
+	defer func() {
+		decoder.Reset(new(bytes.Buffer)) // so that it lets go of the text
+		decoders.Put(decoder)
+	}()
 	value, err := readValue(decoder)
 	if err != nil {
 		return nil, err
