@@ -63,14 +63,14 @@ func (g *Gate) append(ctx context.Context, entry *ledger.Entry, change func(ledg
 func (a *attempt) decisionBody() json.RawMessage {
 	body := ledger.DecisionBody{Args: a.maskedArgs(), Profile: a.maskedProfile(), Carried: a.carried, Stage: a.stage}
 	body.Groups, body.Authorization = a.call.Groups, a.call.Authorization
-	data := call.CanonicalJSON(body)
+	data := body.JSON()
 	for limit := 4096; len(data) > ledger.MaxBody; limit /= 8 {
 		body.Args, body.Cut = shorten(map[string]any(body.Args), limit).(map[string]any), true
 		if limit == 0 {
 			body.Profile = call.Profile{Actions: []call.Action{call.NewAction(aars.UnknownVerb)}, Summary: body.Profile.Summary}
 			body.Carried = nil
 		}
-		data = call.CanonicalJSON(body)
+		data = body.JSON()
 	}
 	return data
 }

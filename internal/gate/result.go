@@ -167,7 +167,7 @@ func (a *attempt) resultBody(content any, size int, holdsSecrets bool) json.RawM
 		a.watched.find(a.gate.printer, start, a.now, func(_ *watchedSecret, stretch string, _ bool) { a.secrets.Add(stretch) })
 		body.Start = text.Clip(a.secrets.Mask(start), maxExcerpt)
 	}
-	return call.CanonicalJSON(body)
+	return body.JSON()
 }
 
 // textOf returns the first text block of a result, or else its JSON. A JSON-RPC envelope is left out,

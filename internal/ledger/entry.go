@@ -101,6 +101,12 @@ func (e *Entry) Source() trail.Source {
 	return trail.Source{Call: e.Call, Upstream: e.Upstream, Tool: e.Tool, Summary: e.Ruling.Summary, Time: e.Time}
 }
 
+// MayOvertake reports whether e may be written before an earlier entry, because no reader depends on their order.
+// That holds of a decision and the output of another call, unless that output has a page or a note for the trail.
+func (e *Entry) MayOvertake(earlier *Entry) bool {
+	return e.Kind == KindDecision && earlier.Kind == KindOutput && e.Call != earlier.Call && earlier.Page == nil && earlier.Note == ""
+}
+
 // A Kind says what an entry records.
 type Kind string
 

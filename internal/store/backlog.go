@@ -12,48 +12,58 @@ import (
 const maxBacklog = 16 << 20
 
 // AppendSoon appends an entry without waiting for it to be written. It goes with this process's next
-// transaction, ahead of that one's own entries, or by itself within about 10 ms. A write that fails is
+// transaction, ahead of that one's own entries, or by itself within about 10 ms. Only the decision on another
+// call may overtake it, and only if it is a plain output: see ledger.Entry.MayOvertake. A write that fails is
 // tried again. A dated entry from an Update that failed may be given to it: if that Update took effect after
 // all, the entry is not repeated. Close reports any entry that was never written.
 func (s *Store) AppendSoon(entry *ledger.Entry) {
-	r, err := newRow(entry, s.now())
-	if err != nil {
-		s.backlog.drop()
-		return
-	}
-	s.backlog.add(r)
+	s.backlog.add(dated(entry, s.now()))
 	s.flusher.set(flushDelay)
 }
 
-// A backlog holds rows, in order, until they have been committed.
+// A backlog holds entries, in order, until they have been committed.
 type backlog struct {
 	mu      sync.Mutex
+	entries []*ledger.Entry // not yet encoded; they follow the rows
 	rows    []row
 	bytes   int
 	dropped int
 }
 
-func (b *backlog) add(r row) {
+// weight is roughly the memory that an entry takes while it waits.
+func weight(e *ledger.Entry) int { return 512 + len(e.Note) + len(e.Body) }
+
+func (b *backlog) add(e *ledger.Entry) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.bytes+r.size() > maxBacklog {
+	if b.bytes+weight(e) > maxBacklog {
 		b.dropped++
 		return
 	}
-	b.rows = append(b.rows, r)
-	b.bytes += r.size()
+	b.entries = append(b.entries, e)
+	b.bytes += weight(e)
 }
 
-func (b *backlog) drop() {
+// yieldsTo reports whether everything that waits may be written after the given entry.
+func (b *backlog) yieldsTo(e *ledger.Entry) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.dropped++
+	return len(b.rows) == 0 && !slices.ContainsFunc(b.entries, func(earlier *ledger.Entry) bool { return !e.MayOvertake(earlier) })
 }
 
 // after returns the rows past the first n. They are valid until the next remove.
 func (b *backlog) after(n int) []row {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for _, e := range b.entries {
+		b.bytes -= weight(e)
+		if r, err := newRow(e); err != nil {
+			b.dropped++
+		} else {
+			b.rows, b.bytes = append(b.rows, r), b.bytes+r.size()
+		}
+	}
+	b.entries = nil
 	return b.rows[n:]
 }
 
@@ -73,7 +83,7 @@ func (b *backlog) empty() bool { return len(b.after(0)) == 0 }
 func (b *backlog) losses() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if lost := b.dropped + len(b.rows); lost > 0 {
+	if lost := b.dropped + len(b.rows) + len(b.entries); lost > 0 {
 		return fmt.Errorf(`the log will say "outcome unknown" for calls whose outcomes could not be recorded: %d`, lost)
 	}
 	return nil

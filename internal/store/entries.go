@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/remit/remit/internal/ledger"
 )
@@ -26,16 +25,22 @@ type row struct {
 	hashes, entry, body []byte
 }
 
-func newRow(entry *ledger.Entry, now time.Time) (r row, err error) {
+// dated returns the store's own copy of an entry, with a time.
+func dated(entry *ledger.Entry, now time.Time) *ledger.Entry {
 	e := *entry
 	if e.Time.IsZero() {
 		e.Time = now
 	}
-	e.Time, e.BodySHA256 = e.Time.UTC(), ""
+	e.Time, e.Body, e.BodySHA256 = e.Time.UTC(), bytes.Clone(e.Body), ""
+	return &e
+}
+
+// newRow encodes an entry that dated has returned.
+func newRow(e *ledger.Entry) (r row, err error) {
 	if len(e.Body) > 0 {
-		r.body, e.BodySHA256 = bytes.Clone(e.Body), bodyDigest(e.Body)
+		r.body, e.BodySHA256 = e.Body, bodyDigest(e.Body)
 	}
-	r.entry, err = json.Marshal(&e, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	r.entry, err = e.JSON()
 	return r, err
 }
 

@@ -158,7 +158,7 @@ func TestCommitInDoubtRepeatsNothing(t *testing.T) {
 			relay.Set(c.fault, "doubted")
 			entry := output("doubted")
 			entry.Time = s.now()
-			s.backlog.add(newTestRow(t, s, output("carried")))
+			s.backlog.add(dated(output("carried"), s.now()))
 			err := s.Update(t.Context(), ledger.Committed, func(tx ledger.Tx) error { return errors.Join(increment(tx, "n"), tx.Append(entry)) })
 			if err == nil {
 				t.Fatal("a commit that was never confirmed succeeded")
@@ -171,12 +171,6 @@ func TestCommitInDoubtRepeatsNothing(t *testing.T) {
 			wantCalls(t, s, "carried", "doubted", "next1")
 		})
 	}
-}
-
-func newTestRow(t *testing.T, s *Store, entry *ledger.Entry) row {
-	r, err := newRow(entry, s.now())
-	check(t, err)
-	return r
 }
 
 func TestFrozenProcessLosesTheLock(t *testing.T) {

@@ -87,7 +87,7 @@ func (p *pruning) removePage(ctx context.Context) error {
 }
 
 func (p *pruning) record(w *writer) error {
-	r, err := newRow(p.entry, p.store.now())
+	r, err := newRow(dated(p.entry, p.store.now()))
 	if err != nil {
 		return err
 	}

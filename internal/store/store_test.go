@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/trail"
 )
 
 func TestSchemaVersionIsTheLastMigration(t *testing.T) {
@@ -233,7 +234,7 @@ func TestAppendSoonKeepsOrder(t *testing.T) {
 		place := fresh(t)
 		s := open(t, place)
 		s.AppendSoon(output("1"))
-		s.AppendSoon(output("2"))
+		s.AppendSoon(&ledger.Entry{Kind: ledger.KindOutput, Call: "2", Note: "a note"})
 		check(t, tryAppend(t, s, decision("3")))
 		s.AppendSoon(output("4"))
 		eventually(t, "the entry is flushed and signed", func() bool { return verify(t, s).Signed == 4 })
@@ -244,6 +245,25 @@ func TestAppendSoonKeepsOrder(t *testing.T) {
 		s = open(t, place)
 		if got := callIDs(t, s); !slices.Equal(got, []string{"1", "2", "3", "4", "5"}) || verify(t, s).Signed != 5 {
 			t.Errorf("got %v and %+v", got, verify(t, s))
+		}
+	})
+}
+
+func TestOnlyAnotherCallsDecisionOvertakesAnOutput(t *testing.T) {
+	onBoth(t, func(t *testing.T, fresh maker) {
+		s := open(t, fresh(t))
+		s.flusher.stop()
+		s.AppendSoon(output("b"))
+		check(t, tryAppend(t, s, decision("a")))
+		check(t, tryAppend(t, s, decision("b")))
+		s.AppendSoon(output("c"))
+		check(t, tryAppend(t, s, output("d")))
+		s.AppendSoon(&ledger.Entry{Kind: ledger.KindOutput, Call: "e", Page: &trail.View{Origin: "https://example.com"}})
+		check(t, tryAppend(t, s, decision("f")))
+		s.AppendSoon(output("g"))
+		check(t, s.Update(t.Context(), ledger.Synced, func(tx ledger.Tx) error { return tx.Append(decision("h")) }))
+		if got := callIDs(t, s); !slices.Equal(got, []string{"a", "b", "b", "c", "d", "e", "f", "g", "h"}) {
+			t.Errorf("got %v", got)
 		}
 	})
 }

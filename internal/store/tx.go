@@ -15,6 +15,8 @@ type tx struct {
 	now     time.Time
 	changes map[recordID]record
 	rows    []row
+	// overtakes is set while the only row is one that need not wait for the backlog.
+	overtakes bool
 }
 
 func (t *tx) Get(kind, key string) ([]byte, error) {
@@ -57,10 +59,11 @@ func (t *tx) Delete(kind, key string) error {
 }
 
 func (t *tx) Append(entry *ledger.Entry) error {
-	r, err := newRow(entry, t.now)
+	r, err := newRow(dated(entry, t.now))
 	if err != nil {
 		return t.store.failed("write to", err)
 	}
+	t.overtakes = len(t.rows) == 0 && t.store.backlog.yieldsTo(entry)
 	t.rows = append(t.rows, r)
 	return nil
 }

@@ -29,10 +29,15 @@ func (s *Store) Update(ctx context.Context, d ledger.Durability, fn func(ledger.
 	var fnErr error
 	err := s.write(ctx, d, func(w *writer) error {
 		t := &tx{store: s, now: s.now(), changes: map[recordID]record{}}
-		if fnErr = fn(t); fnErr == nil {
-			maps.Copy(w.changes, t.changes)
-			w.rows = append(w.rows, t.rows...)
+		if fnErr = fn(t); fnErr != nil {
+			return nil //nolint:nilerr // the batch goes on without it
 		}
+		// Outputs cost far less written together than one with each read.
+		if !t.overtakes || d == ledger.Synced {
+			s.carryBacklog()
+		}
+		maps.Copy(w.changes, t.changes)
+		w.rows = append(w.rows, t.rows...)
 		return nil
 	})
 	if err != nil {
@@ -72,7 +77,7 @@ func (s *Store) endTurn() {
 	}
 }
 
-// join makes sure that a batch is open which is durable enough and holds the backlog.
+// join makes sure that a batch is open which is durable enough.
 func (s *Store) join(ctx context.Context, d ledger.Durability, deadline time.Time) error {
 	if s.writer == nil {
 		return errClosed
@@ -89,11 +94,15 @@ func (s *Store) join(ctx context.Context, d ledger.Durability, deadline time.Tim
 		}
 		s.batch = &batch{began: time.Now(), done: make(chan struct{})}
 	}
+	s.batch.callers++
+	return nil
+}
+
+// carryBacklog adds to the open batch what it does not yet hold of the backlog.
+func (s *Store) carryBacklog() {
 	rows := s.backlog.after(s.batch.carried)
 	s.writer.carry(rows)
 	s.batch.carried += len(rows)
-	s.batch.callers++
-	return nil
 }
 
 // commit ends the open batch, if there is one, and wakes its callers.

@@ -51,7 +51,10 @@ func (s *Store) flush() error {
 	if s.backlog.empty() {
 		return nil
 	}
-	return s.write(context.Background(), ledger.Committed, func(*writer) error { return nil })
+	return s.write(context.Background(), ledger.Committed, func(*writer) error {
+		s.carryBacklog()
+		return nil
+	})
 }
 
 func (s *Store) maintain(job func(*writer) error) error {
