@@ -47,7 +47,7 @@ func (b *builder) markBrowser() {
 			if target.Scheme(url) == "" {
 				url = "http://" + url
 			}
-			guardConsole(a, target.Origin(url))
+			guardRemitsPages(a, target.Origin(url))
 		}
 		onFile := i > 0 && len(a.Targets.Paths) > 0
 		if onFile || onTabs && !a.Has(call.Fetch) {
@@ -131,7 +131,7 @@ func locate(a *call.Action, origin string) {
 	var page call.Action
 	target.Reach(&page, origin)
 	inheritGuards(a, []call.Action{page})
-	guardConsole(a, origin)
+	guardRemitsPages(a, origin)
 	// Script can send anywhere, so the page's host cannot stand for its destination.
 	if a.Verb != aars.UnknownVerb && (a.Verb != aars.Execute || isGesture(a)) {
 		a.Targets.Hosts = target.Distinct(slices.Concat(a.Targets.Hosts, page.Targets.Hosts))
@@ -148,9 +148,9 @@ func stayHome(a *call.Action, origin string) {
 	}
 }
 
-func guardConsole(a *call.Action, origin string) {
-	if target.IsConsole(origin) {
+func guardRemitsPages(a *call.Action, origin string) {
+	if target.IsRemit(origin) {
 		a.Add(call.Remit)
-		a.Evidence = origin + " is Remit's own console"
+		a.Evidence = origin + " is Remit's own address"
 	}
 }

@@ -114,8 +114,8 @@ func checkOrigin(origin string) error {
 	switch {
 	case target.Origin(origin) != origin || !target.IsLoopback(origin):
 		return fmt.Errorf("%q is not a loopback origin; give one like http://localhost:3000", origin)
-	case target.IsConsole(origin):
-		return fmt.Errorf("%s is Remit's own console, which no grant can cover", origin)
+	case target.IsRemit(origin):
+		return fmt.Errorf("%s is Remit's own address, which no grant can cover", origin)
 	}
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// consolePort is where Remit's console listens by default.
-const consolePort = ":7420"
+// remitPort is where Remit listens by default.
+const remitPort = ":7420"
 
 // maxHost leaves room for the longest host name and a port.
 const maxHost = 300
@@ -43,7 +43,7 @@ func IsLoopback(origin string) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && (addr.IsLoopback() || addr.IsUnspecified())
 }
 
-// IsConsole reports whether an Origin is that of Remit's console.
-func IsConsole(origin string) bool {
-	return IsLoopback(origin) && strings.HasSuffix(origin, consolePort)
+// IsRemit reports whether an Origin is Remit's own.
+func IsRemit(origin string) bool {
+	return IsLoopback(origin) && strings.HasSuffix(origin, remitPort)
 }
