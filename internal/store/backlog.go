@@ -11,11 +11,11 @@ import (
 // maxBacklog bounds the bytes that wait while the store cannot be written.
 const maxBacklog = 16 << 20
 
-// AppendSoon appends an entry without waiting for it to be written. It goes with this process's next
-// transaction, ahead of that one's own entries, or by itself within about 10 ms. Only the decision on another
-// call may overtake it, and only if it is a plain output: see ledger.Entry.MayOvertake. A write that fails is
-// tried again. A dated entry from an Update that failed may be given to it: if that Update took effect after
-// all, the entry is not repeated. Close reports any entry that was never written.
+// AppendSoon appends an entry without waiting for it to be written. It goes with this process's next transaction,
+// ahead of that one's own entries, or by itself within about 10 ms. A transaction that only appends an entry for
+// which ledger.Entry.MayOvertake holds leaves it waiting. A write that fails is tried again. A dated entry from an
+// Update that failed may be given to it: if that Update took effect after all, the entry is not repeated. Close
+// reports any entry that was never written.
 func (s *Store) AppendSoon(entry *ledger.Entry) {
 	s.backlog.add(dated(entry, s.now()))
 	s.flusher.set(flushDelay)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"time"
 
 	"modernc.org/sqlite"
@@ -14,7 +15,8 @@ import (
 type sqliteConnection struct {
 	db         *sqliteFile
 	conn       *sql.Conn
-	statements map[string]*sql.Stmt
+	statements map[string]*sql.Stmt   // for query
+	commands   map[string]driver.Stmt // for exec
 	durability ledger.Durability
 	version    uint32 // SQLite's data version when this connection last committed
 }
@@ -24,7 +26,7 @@ func (db *sqliteFile) connect() (connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &sqliteConnection{db: db, conn: conn, statements: map[string]*sql.Stmt{}}
+	c := &sqliteConnection{db: db, conn: conn, statements: map[string]*sql.Stmt{}, commands: map[string]driver.Stmt{}}
 	// SQLite opens a file that it may not write without complaint.
 	err = conn.Raw(func(raw any) error {
 		readOnly, err := raw.(interface{ IsReadOnly(string) (bool, error) }).IsReadOnly("main")
@@ -72,12 +74,23 @@ func (c *sqliteConnection) query(query string, args []any, each func(scanner) er
 	return eachRow(rows, each)
 }
 
+// exec goes straight to the driver, since every call waits for it. An argument is an int64, a string or a []byte.
 func (c *sqliteConnection) exec(query string, args ...any) error {
-	statement, err := c.prepared(query)
-	if err == nil {
-		_, err = statement.Exec(args...)
+	values := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		values[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
 	}
-	return err
+	return c.conn.Raw(func(raw any) (err error) {
+		statement, ok := c.commands[query]
+		if !ok {
+			if statement, err = raw.(driver.Conn).Prepare(query); err != nil {
+				return err
+			}
+			c.commands[query] = statement
+		}
+		_, err = statement.(driver.StmtExecContext).ExecContext(context.Background(), values)
+		return err
+	})
 }
 
 func (c *sqliteConnection) lock(ctx context.Context, d ledger.Durability, deadline time.Time, known *cache) error {
@@ -141,6 +154,9 @@ func (c *sqliteConnection) dataVersion() (version uint32, err error) {
 
 func (c *sqliteConnection) close() {
 	for _, statement := range c.statements {
+		statement.Close()
+	}
+	for _, statement := range c.commands {
 		statement.Close()
 	}
 	c.conn.Close()

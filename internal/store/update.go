@@ -32,8 +32,8 @@ func (s *Store) Update(ctx context.Context, d ledger.Durability, fn func(ledger.
 		if fnErr = fn(t); fnErr != nil {
 			return nil //nolint:nilerr // the batch goes on without it
 		}
-		// Outputs cost far less written together than one with each read.
-		if !t.overtakes || d == ledger.Synced {
+		// A transaction of one row would cost half as much again with an output, so it leaves those to the flusher.
+		if !t.overtakes || len(t.changes) > 0 || d == ledger.Synced {
 			s.carryBacklog()
 		}
 		maps.Copy(w.changes, t.changes)
