@@ -20,6 +20,7 @@ type Desk struct {
 	now   func() time.Time
 
 	printer    secret.Printer
+	keys       memo[keyNames, string]
 	agents     cache[agent]
 	watchlists cache[watchlist]
 }
@@ -138,5 +139,5 @@ func (d *Desk) find(r ledger.Reader, id string, states ...ledger.Outcome) (*Appr
 
 // principalPrefix starts the key of every record that belongs to the principal.
 func (d *Desk) principalPrefix(principal string) string {
-	return d.store.Digest([]byte(principal)) + "/"
+	return d.keyOf(principal) + "/"
 }

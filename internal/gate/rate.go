@@ -22,7 +22,7 @@ const saveShare = 512
 // long to wait.
 func (a *attempt) countCall(tx ledger.Tx) (time.Duration, error) {
 	c, p := a.call, &a.gate.pacer
-	key := a.gate.store.Digest([]byte(c.Principal), []byte(c.Upstream), []byte(c.Tool.Name))
+	key := a.gate.keyOf(c.Principal, c.Upstream, c.Tool.Name)
 	stored, err := tx.Get(kindRate, key)
 	if err != nil {
 		return 0, err

@@ -80,9 +80,7 @@ func save(tx ledger.Tx, kind, key string, record any, expires time.Time) error {
 // and must not be changed.
 type cache[T any] struct {
 	kind string
-
-	mu      sync.Mutex
-	records map[string]stamped[T]
+	memo[string, stamped[T]]
 }
 
 type stamped[T any] struct {
@@ -117,18 +115,46 @@ func (c *cache[T]) save(tx ledger.Tx, key string, record *T, expires time.Time) 
 	return save(tx, c.kind, key, record, expires.Add(time.Minute)) // it must not go before its stamp
 }
 
-func (c *cache[T]) recall(key string) stamped[T] {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.records[key]
+// keyNames are what a record's key is made from.
+type keyNames struct {
+	names [3]string
+	count int
 }
 
-func (c *cache[T]) remember(key string, record stamped[T]) {
-	const maxRecords = 1024
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.records == nil || len(c.records) >= maxRecords {
-		c.records = map[string]stamped[T]{}
+// keyOf returns the digest of up to three names that come again with every call, such as the caller's.
+func (d *Desk) keyOf(names ...string) string {
+	id := keyNames{count: len(names)}
+	copy(id.names[:len(names)], names)
+	key := d.keys.recall(id)
+	if key == "" {
+		parts := make([][]byte, len(names))
+		for i, name := range names {
+			parts[i] = []byte(name)
+		}
+		key = d.store.Digest(parts...)
+		d.keys.remember(id, key)
 	}
-	c.records[key] = record
+	return key
+}
+
+// A memo is a map that forgets everything when it is full. It is safe for concurrent use.
+type memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]V
+}
+
+func (m *memo[K, V]) recall(key K) V {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.values[key]
+}
+
+func (m *memo[K, V]) remember(key K, value V) {
+	const maxValues = 1024
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.values == nil || len(m.values) >= maxValues {
+		m.values = map[K]V{}
+	}
+	m.values[key] = value
 }

@@ -20,7 +20,7 @@ type agent struct {
 }
 
 func (d *Desk) agentKey(c *call.Call) string {
-	return d.store.Digest([]byte(c.Principal), []byte(c.Workspace))
+	return d.keyOf(c.Principal, c.Workspace)
 }
 
 func (d *Desk) saveAgent(tx ledger.Tx, c *call.Call, a agent) error {
