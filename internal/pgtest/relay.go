@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -20,6 +21,9 @@ const (
 	LoseAnswer        // the connection is closed after the request has been carried out
 	Stall             // the request arrives but for its end, and its connection stays open and silent
 )
+
+// readyAndIdle is the message with which PostgreSQL says that a transaction has ended.
+const readyAndIdle = "Z\x00\x00\x00\x05I"
 
 // A Relay stands between a process and its database, as the network does.
 type Relay struct {
@@ -89,8 +93,14 @@ func (r *Relay) serve(client net.Conn, target string) {
 	r.mu.Lock()
 	r.open = append(r.open, client, server)
 	r.mu.Unlock()
+	var losing atomic.Bool
 	go func() {
-		pump(server, func(answer []byte) bool { return send(client, answer) })
+		pump(server, func(answer []byte) bool {
+			if losing.Load() {
+				return !bytes.HasSuffix(answer, []byte(readyAndIdle))
+			}
+			return send(client, answer)
+		})
 		client.Close()
 		server.Close()
 	}()
@@ -101,8 +111,8 @@ func (r *Relay) serve(client net.Conn, target string) {
 		case None:
 			return send(server, request)
 		case LoseAnswer:
-			client.Close()
-			send(server, request)
+			losing.Store(true)
+			return send(server, request)
 		case Stall:
 			send(server, request[:len(request)/2])
 		}
