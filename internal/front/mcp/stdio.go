@@ -47,9 +47,7 @@ func Wrap(ctx context.Context, config Config, command []string, stdio Stdio) err
 	config.Caller.Dirs = commandDirs(command[1:], config.Caller.Dirs)
 	r := newRelay(ctx, config, c, stdio)
 	c.outputEnded = background(func() { c.read(r.received) })
-	in, restore := polledInput(stdio)
-	defer restore()
-	return r.run(ctx, in, background(c.awaitEnd))
+	return r.run(ctx, stdio.In, background(c.awaitEnd))
 }
 
 // A relay carries a session between the standard streams of this process and a server.
