@@ -128,10 +128,10 @@ func (m *model) overspent(r *rule) claim {
 		limit        string
 		exempt       places
 	}
-	selector := *r
-	selector.Name, selector.Reason, selector.Override, selector.Grant = "", "", nil, aars.Grant{}
+	selector := r.matchers()
+	selector.AllowUnknown = r.AllowUnknown
 	if r.selectsByConditions() {
-		selector.Conditions, selector.Otherwise = r.Conditions, r.Otherwise
+		selector.Otherwise = r.Otherwise
 	}
 	over := m.F
 	for _, t := range m.policy.totals {

@@ -58,21 +58,17 @@ func (r *rule) identity() string {
 	if r.Name != "" {
 		return r.Name
 	}
-	digest := sha256.New()
-	fmt.Fprintln(digest, []any{
-		r.Action, r.Tool, r.Upstream, r.Principal, r.Groups, r.Hosts, r.Tables, r.Command, r.Commands, r.Traits, r.Unless,
-		optional(r.SensitivityMin), optional(r.Declared),
-	})
-	for _, pattern := range r.Paths {
-		fmt.Fprintln(digest, pattern.written)
-	}
-	if r.When != nil {
-		fmt.Fprintln(digest, r.When.source)
-	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(spell(r.matchers()))))
+}
+
+// matchers returns the rule with only the keys that say which actions it is about.
+func (r *rule) matchers() rule {
+	only := *r
+	only.Name, only.Reason, only.Override, only.AllowUnknown, only.Grant = "", "", nil, false, aars.Grant{}
 	if r.selectsByConditions() {
-		fmt.Fprintln(digest, r.Conditions)
+		only.Conditions = r.Conditions
 	}
-	return fmt.Sprintf("%.8x", digest.Sum(nil))
+	return only
 }
 
 func whole[T int | uint](n T) *big.Rat { return big.NewRat(int64(n), 1) }

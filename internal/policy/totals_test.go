@@ -49,6 +49,30 @@ rules: [{tool: search, decision: allow, constraints: {max_calls: 2, per: 7d}}]`
 	check(t, mustLoad(t, text), []row{{search, allow, ""}, {send("a", "b", "c"), deny, "from 0 to 3"}})
 }
 
+func TestUnnamedTotalIsKeptByWhatItSelects(t *testing.T) {
+	key := func(matchers string) string {
+		return mustLoad(t, "rules: [{"+matchers+", decision: approval_required, constraints: {max_calls: 2, per: 1h}}]").totals[0].key
+	}
+	for text, same := range map[string]bool{
+		"tool: «[a, b]|[b, a]», action: «[read, update]|[update, read]»":         true,
+		"paths: «[a, ~/b]|[~/b, a]», hosts: «[a.test, b.test]|[b.test, a.test]»": true,
+		"commands: «[go test, make]|[make, go test]»":                            true,
+		"conditions: {env: {in: «[dev, prod]|[prod, dev]»}}, reason: «x|y»":      true,
+		"tool: [a«|, b»]":                       false,
+		"«tool|upstream»: a":                    false,
+		"paths: «a|~/a»":                        false,
+		"paths: a/*.«go|md»":                    false,
+		"commands: «[go test]|[test go]»":       false,
+		"declared: «true|false»":                false,
+		"when: args.n > «1|2»":                  false,
+		"conditions: {env: {in: [«dev|prod»]}}": false,
+	} {
+		if before, after := filled(text); (key(before) == key(after)) != same {
+			t.Errorf("%s: the total is kept: %v, want %v", text, !same, same)
+		}
+	}
+}
+
 func TestPeriods(t *testing.T) {
 	for written, want := range map[string]string{
 		"30m": "30m", "1D": "24h", "day": "24h", "2 weeks": "14d", "90 minutes": "90m", "0h": "", "5s": "", "5ms": "", "400d": "", "-1h": "",
