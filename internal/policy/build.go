@@ -41,9 +41,7 @@ func (b *builder) addCompositions(doc *document) {
 
 func (b *builder) add(s *source) {
 	doc := s.doc
-	if b.inFile = !s.preset; b.inFile {
-		b.files = slices.Insert(b.files, 0, s.name)
-	}
+	b.inFile = !s.preset
 	b.addCompositions(doc)
 	actions := actionRules(doc)
 	for _, r := range slices.Concat(actions, doc.Rules) {

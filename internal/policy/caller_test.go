@@ -120,6 +120,7 @@ func TestDetails(t *testing.T) {
 
 // What a manifest allows outright, no rule of the policy's files stops; and a policy's own details take nothing away.
 func TestPublishedDocumentsAgreeWithDecisions(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(5, 6))
 	promised := 0
 	for range 400 {

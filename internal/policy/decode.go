@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/goccy/go-yaml/ast"
 
@@ -28,7 +29,6 @@ const (
 type decoder struct {
 	file     string
 	anchors  map[string]ast.Node
-	fields   map[reflect.Type][]field
 	expanded int
 	errs     []error
 }
@@ -38,7 +38,7 @@ func decodeDocument(file string, data []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := decoder{file: file, anchors: map[string]ast.Node{}, fields: map[reflect.Type][]field{}}
+	d := decoder{file: file, anchors: map[string]ast.Node{}}
 	var doc document
 	d.decode(body, "the policy", reflect.ValueOf(&doc).Elem())
 	return &doc, errors.Join(d.errs...)
@@ -169,10 +169,7 @@ func (d *decoder) fillMap(mapping *ast.MappingNode, name string, into reflect.Va
 }
 
 func (d *decoder) fillStruct(mapping *ast.MappingNode, name string, into reflect.Value) {
-	if d.fields[into.Type()] == nil {
-		d.fields[into.Type()] = fieldsOf(into.Type())
-	}
-	fields, seen, misspelt := d.fields[into.Type()], map[string]bool{}, false
+	fields, seen, misspelt := fieldsOf(into.Type()), map[string]bool{}, false
 	for _, entry := range mapping.Values {
 		key, _ := scalarText(entry.Key)
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == key })
@@ -209,7 +206,13 @@ type field struct {
 	required bool
 }
 
+// knownFields holds the result of fieldsOf for each type, since reflection is slow.
+var knownFields sync.Map
+
 func fieldsOf(t reflect.Type) []field {
+	if known, ok := knownFields.Load(t); ok {
+		return known.([]field)
+	}
 	var fields []field
 	for _, f := range reflect.VisibleFields(t) {
 		if tag, ok := f.Tag.Lookup("json"); ok {
@@ -217,6 +220,7 @@ func fieldsOf(t reflect.Type) []field {
 			fields = append(fields, field{f, key, !optional})
 		}
 	}
+	knownFields.Store(t, fields)
 	return fields
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A Class says how one policy stands to the one that it replaces. Of several, the greatest counts.
@@ -47,10 +46,11 @@ func newDifference(class Class, name string, at position, format string, args ..
 
 // Diff classifies the change from one policy to another, with all that they extend. What it cannot prove to
 // be no wider is Widening. docs/diff.md has the details.
-//
-// It reads each policy's files again through its [Env], and they must be as they were when it was loaded.
 func Diff(before, after *Policy) Change {
-	differences := compare(before, after)
+	was, is := outlineOf(before), outlineOf(after)
+	differences := slices.Concat(
+		compareSubjects(was, is), compareRates(was, is), compareTools(was, is), compareDecisions(was, is),
+		comparedKeys().strangers(was, is))
 	slices.SortStableFunc(differences, func(a, b Difference) int {
 		return cmp.Or(cmp.Compare(b.Class, a.Class), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
@@ -58,19 +58,4 @@ func Diff(before, after *Policy) Change {
 		return Change{Compatible, []Difference{}}
 	}
 	return Change{differences[0].Class, differences}
-}
-
-func compare(before, after *Policy) []Difference {
-	var outlines []*outline
-	for _, p := range []*Policy{before, after} {
-		o, err := outlineOf(p)
-		if err != nil {
-			return []Difference{newDifference(Widening, "policy", position{strings.Join(p.files, ", "), 1, 1}, "The policy cannot be compared: %v.", err)}
-		}
-		outlines = append(outlines, o)
-	}
-	was, is := outlines[0], outlines[1]
-	return slices.Concat(
-		compareSubjects(was, is), compareRates(was, is), compareTools(was, is), compareDecisions(was, is),
-		comparedKeys().strangers(was, is))
 }

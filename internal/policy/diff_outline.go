@@ -1,15 +1,13 @@
 package policy
 
 import (
-	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 )
 
-// An outline is a policy with what loading leaves behind: its documents and their lines.
+// An outline is a policy with the line of each value in its sources.
 type outline struct {
 	policy *Policy
 	pages  []page // nearest first
@@ -26,44 +24,16 @@ type value struct {
 	text string
 }
 
-var errMoved = errors.New("its files have changed since it was loaded")
-
-// outlineOf reads a policy's files again, and makes sure that they are the ones that it was loaded from.
-func outlineOf(p *Policy) (*outline, error) {
-	names, env, read := Presets(), p.env, map[string][]byte{}
-	if len(p.files) > 0 {
-		names = p.files[:1]
-	}
-	for _, file := range p.files {
-		data, err := p.env.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		read[file] = data
-	}
-	env.ReadFile = func(file string) ([]byte, error) { return read[file], nil }
-	i := slices.IndexFunc(names, func(name string) bool {
-		again, err := Load(name, env)
-		return err == nil && again.version == p.version
-	})
-	if i < 0 {
-		return nil, errMoved
-	}
-	chain, err := readChain(names[i], env)
-	if err != nil {
-		return nil, err
-	}
+// outlineOf parses the policy's sources again, since their syntax trees are too large to keep.
+func outlineOf(p *Policy) *outline {
 	o := &outline{policy: p}
-	for _, s := range chain {
-		body, err := parse(s.name, s.data)
-		if err != nil {
-			return nil, err
-		}
+	for _, s := range p.chain {
+		body, _ := parse(s.name, s.data) // these bytes parsed when the policy was loaded
 		pg := page{s, map[string]value{}}
 		pg.index(&decoder{file: s.name, anchors: map[string]ast.Node{}}, "", body, body)
 		o.pages = append(o.pages, pg)
 	}
-	return o, nil
+	return o
 }
 
 func (p page) index(d *decoder, at string, key, node ast.Node) {

@@ -162,6 +162,7 @@ func randomRequest(random *rand.Rand) Request {
 }
 
 func TestDiffIsSound(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
 	requests := make([]Request, 600)
 	for i := range requests {

@@ -52,6 +52,7 @@ func filled(text string) (before, after string) {
 }
 
 func TestDiffNarrowsOneWayAndWidensTheOther(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{
 		"«default|strict»",
 		"«coding|default»",
@@ -132,6 +133,7 @@ func TestDiffCompatible(t *testing.T) {
 			`{"aars_version": "0.1", "resource": "x", "default_decision": "deny", "actions": {"read": {"decision": "allow"}}}»`,
 		"«|extends: base.yaml\n---\n»tools: {a: {action: read}, b: {action: update}}\ntrusted: {hosts: «A|a».example}",
 		"rules: [{name: «a|b», tool: t, decision: deny}, {tool: t, paths: x, decision: allow, override: «a|b»}]",
+		"rules: [{tool: «[a, b]|[b, a]», decision: allow, constraints: {max_calls: 3, per: 1h}}]",
 		"mission: {goal: «Tidy|Tidy up», tools: «[a, b]|[b, a]»}",
 		"rules: [{action: «&v [update]|update», decision: deny}, {action: «*v|update», decision: deny}]",
 	} {
@@ -221,13 +223,7 @@ func TestDiffAccountsForEveryKey(t *testing.T) {
 func TestDiffTakesAnUnknownKeyForWidening(t *testing.T) {
 	keys := comparedKeys()
 	keys[reflect.TypeFor[label]()] = "path sensitivity"
-	outlined := func(text string) *outline {
-		o, err := outlineOf(mustLoad(t, text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return o
-	}
+	outlined := func(text string) *outline { return outlineOf(mustLoad(t, text)) }
 	for text, want := range map[string]int{
 		"labels: [{table: «a|b», sensitivity: regulated}]":               1,
 		"extends: default«|\nlabels: [{table: a, sensitivity: public}]»": 1,
@@ -241,14 +237,22 @@ func TestDiffTakesAnUnknownKeyForWidening(t *testing.T) {
 	}
 }
 
-func TestDiffOfFilesThatHaveChanged(t *testing.T) {
-	files := map[string]string{"p.yaml": "resource: a"}
-	p, err := Load("p.yaml", testEnv(files))
-	if err != nil {
-		t.Fatal(err)
+func TestDiffComparesFilesAsTheyWereLoaded(t *testing.T) {
+	files := map[string]string{}
+	load := func(text string) *Policy {
+		files["p.yaml"] = text
+		p, err := Load("p.yaml", testEnv(files))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p
 	}
-	files["p.yaml"] = "resource: b"
-	if got := Diff(p, p); got.Class != Widening || !strings.Contains(got.Differences[0].Text, "changed since") {
+	before, after := load("resource: a"), load("resource: b")
+	clear(files)
+	if got := Diff(before, before); got.Class != Compatible {
+		t.Errorf("a policy differs from itself: %v", got)
+	}
+	if got := Diff(before, after); got.Class != Breaking || !strings.Contains(got.Differences[0].Text, "from a to b") {
 		t.Errorf("got %v", got)
 	}
 }

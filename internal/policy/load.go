@@ -31,7 +31,7 @@ func Load(source string, env Env) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := builder{Policy: &Policy{env: env, callsPerMinute: defaultCallsPerMinute}, named: map[string][]*rule{}}
+	b := builder{Policy: &Policy{env: env, chain: chain, callsPerMinute: defaultCallsPerMinute}, named: map[string][]*rule{}}
 	digest := sha256.New()
 	for i, s := range slices.Backward(chain) {
 		fmt.Fprintf(digest, "%d:%s", len(s.data), s.data)

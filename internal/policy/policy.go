@@ -5,7 +5,6 @@ package policy
 
 import (
 	"embed"
-	"slices"
 
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/trail"
@@ -25,7 +24,7 @@ type Env struct {
 type Policy struct {
 	env     Env
 	version string
-	files   []string
+	chain   []*source // nearest first, and the guards last
 
 	guards       []*rule
 	layers       [][]*rule // nearest first: a file's rules, its actions, and then those of the file that it extends
@@ -54,7 +53,15 @@ type Request struct {
 func (p *Policy) Version() string { return p.version }
 
 // Files lists the absolute paths of the policy's file and of those that it extends.
-func (p *Policy) Files() []string { return slices.Clone(p.files) }
+func (p *Policy) Files() []string {
+	var files []string
+	for _, s := range p.chain {
+		if !s.preset {
+			files = append(files, s.name)
+		}
+	}
+	return files
+}
 
 // CallsPerMinute is how often one tool may be called unasked. The gate does the counting.
 func (p *Policy) CallsPerMinute() int { return p.callsPerMinute }

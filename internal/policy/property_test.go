@@ -53,6 +53,7 @@ func randomProbe(random *rand.Rand) probe {
 }
 
 func TestProperties(t *testing.T) {
+	t.Parallel()
 	guards := map[call.Trait]aars.Decision{call.Credential: ask, call.Wipe: stepUp, call.LinkLocal: deny, call.Remit: deny}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 150 {

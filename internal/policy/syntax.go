@@ -14,8 +14,6 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/remit/remit/internal/text"
 )
@@ -84,7 +82,7 @@ func sourceText(file string, data []byte) (string, error) {
 	if len(data) > MaxFileSize {
 		return "", positionOf(file, nil).errorf("the file is larger than %d KiB; split it, with extends", MaxFileSize>>10)
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, err := text.Decode(data)
 	if err != nil {
 		return "", positionOf(file, nil).errorf("%v", err)
 	}
@@ -92,7 +90,7 @@ func sourceText(file string, data []byte) (string, error) {
 		data = bytes.ReplaceAll(data, []byte("\t"), []byte(" ")) // JSON may indent with tabs, and YAML may not
 	}
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	if i := strings.IndexAny(source, "\x00\uFFFD"); i >= 0 {
+	if i := strings.IndexAny(source, "\x00\uFFFD"); i >= 0 { // U+FFFD also matches invalid UTF-8
 		line := source[strings.LastIndexByte(source[:i], '\n')+1 : i]
 		at := position{file, strings.Count(source[:i], "\n") + 1, utf8.RuneCountInString(line) + 1}
 		return "", at.errorf("this is not UTF-8 text; save the file as UTF-8")
