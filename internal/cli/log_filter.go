@@ -37,7 +37,7 @@ func (f *logFilter) addFlags(cmd *cobra.Command) {
 }
 
 func (f *logFilter) matches(c *ledger.Call) bool {
-	return accepts(f.tool, c.Tool) && accepts(f.upstream, c.Upstream) && accepts(f.principal, c.Principal) &&
+	return acceptsTool(f.tool, c.Tool) && accepts(f.upstream, c.Upstream) && accepts(f.principal, c.Principal) &&
 		accepts(f.tier, c.Tier) && accepts(f.outcome, c.Outcome) &&
 		!c.Time.Before(f.since) && (f.until.IsZero() || c.Time.Before(f.until))
 }
@@ -55,6 +55,11 @@ func (f *logFilter) matchesEntry(e *ledger.Entry, of *ledger.Call) bool {
 
 func accepts[T ~string](want, got T) bool {
 	return want == "" || strings.EqualFold(string(want), string(got))
+}
+
+// acceptsTool also finds a tool among the parts of a call, which is named like createUser+deleteUser.
+func acceptsTool(want, got string) bool {
+	return accepts(want, got) || slices.ContainsFunc(strings.Split(got, "+"), func(part string) bool { return accepts(want, part) })
 }
 
 // addChoiceFlag adds a filter that takes one of a few words.

@@ -87,6 +87,18 @@ func TestLogCommands(t *testing.T) {
 	}
 }
 
+func TestLogFindsACallByAnyOfItsParts(t *testing.T) {
+	logFixture(t)(logDecision("c1", "createUser+deleteUser", aars.Deny, ledger.Refused))
+	for tool, found := range map[string]bool{"createUser": true, "DELETEUSER": true, "createUser+deleteUser": true, "delete": false} {
+		for _, format := range []string{"--json", "--receipts"} {
+			var out strings.Builder
+			if err := runLog(t.Context(), &out, format+" --tool "+tool); err != nil || strings.Contains(out.String(), `"c1"`) != found {
+				t.Errorf("%s --tool %s: got %q, %v", format, tool, out.String(), err)
+			}
+		}
+	}
+}
+
 func TestLogFollow(t *testing.T) {
 	record := logFixture(t)
 	record(logDecision("c1", "wipe", aars.Deny, ledger.Refused), logDecision("c2", "write", aars.ApprovalRequired, ledger.Held))
