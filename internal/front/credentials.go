@@ -49,6 +49,26 @@ func (e *Expander) Fill(u *Upstream, key, template string) string {
 	return value
 }
 
+// SetURL says where an upstream is, and guards the credentials in that address.
+func (e *Expander) SetURL(u *Upstream, template string) {
+	address, err := ParseURL(e.Fill(u, "", template))
+	if err != nil {
+		e.Err = cmp.Or(e.Err, err)
+		return
+	}
+	u.URL = address
+	if user := address.User; user != nil {
+		password, _ := user.Password()
+		u.Guard(cmp.Or(password, user.Username())) // some APIs take a key as the user's name
+		u.Guard(user.Username() + ":" + password)  // as it is sent, in base64
+	}
+	for name, values := range address.Query() {
+		if secret.SecretKey(name) || strings.EqualFold(name, "key") {
+			u.Guard(values[0])
+		}
+	}
+}
+
 // AddHeader adds to the headers of an upstream's requests. Any variable in a header is a credential.
 func (e *Expander) AddHeader(u *Upstream, name, template string) {
 	value := e.Fill(u, name, template)

@@ -2,18 +2,12 @@ package front
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/remit/remit/internal/call"
 )
 
 // An Upstream is a server behind the gate: one at a URL, or one that Remit starts.
@@ -30,7 +24,7 @@ type Upstream struct {
 	// Timeout is how long a call may wait for the upstream to start its answer.
 	Timeout time.Duration
 
-	secrets [][]byte // longest first
+	secrets []guarded // longest first
 }
 
 // NewClient returns a client for one upstream. It follows no redirect, which would take a call that was judged,
@@ -80,33 +74,4 @@ func WithoutURL(err error) error {
 func NeverSent(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
 	return ok && failure.Op == "dial"
-}
-
-// Guard adds to the credentials that Scrub removes. It is for setting up, before any request.
-func (u *Upstream) Guard(credential string) {
-	const shortest = 6 // a shorter value would match innocent text
-	if len(credential) < shortest {
-		return
-	}
-	quoted := call.CanonicalJSON(credential)
-	escaped := string(quoted[1 : len(quoted)-1])
-	for _, form := range []string{
-		credential, escaped, strings.ReplaceAll(escaped, "/", `\/`), url.QueryEscape(credential),
-		base64.RawStdEncoding.EncodeToString([]byte(credential)),
-	} {
-		u.secrets = append(u.secrets, []byte(form))
-	}
-	slices.SortFunc(u.secrets, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
-	u.secrets = slices.CompactFunc(u.secrets, bytes.Equal)
-}
-
-// Scrub overwrites the upstream's own credentials in what it has sent, before anyone sees or records that.
-// The length is kept, so that binary framing survives.
-func (u *Upstream) Scrub(data []byte) []byte {
-	for _, secret := range u.secrets {
-		if bytes.Contains(data, secret) {
-			data = bytes.ReplaceAll(data, secret, bytes.Repeat([]byte("*"), len(secret)))
-		}
-	}
-	return data
 }

@@ -22,13 +22,11 @@ func (u *Upstream) open(name string) (*front.Upstream, error) {
 	for key, template := range u.Env {
 		up.Env = append(up.Env, key+"="+e.Fill(up, key, template))
 	}
-	if u.URL == "" {
-		return up, e.Err
+	if u.URL != "" {
+		e.SetURL(up, u.URL)
+		up.Client = front.NewClient(up.Timeout)
 	}
-	var err error
-	up.URL, err = front.ParseURL(e.Fill(up, "", u.URL))
-	up.Client = front.NewClient(up.Timeout)
-	return up, cmp.Or(e.Err, err)
+	return up, e.Err
 }
 
 // inheritedEnvironment is what a server needs to start. The rest of Remit's own holds other upstreams' credentials
