@@ -158,10 +158,12 @@ type scriptedServer struct {
 	mu     sync.Mutex
 	script func(w http.ResponseWriter, r *http.Request, message string)
 	seen   map[string]int // by method
+
+	cancelled chan string // the ids of requests
 }
 
 func newScriptedServer(t *testing.T) *scriptedServer {
-	s := &scriptedServer{seen: map[string]int{}}
+	s := &scriptedServer{seen: map[string]int{}, cancelled: make(chan string, 16)}
 	s.Server = httptest.NewServer(s)
 	t.Cleanup(s.Close)
 	return s
@@ -182,6 +184,9 @@ func (s *scriptedServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, result(field(message, "id"), `{}`))
 	case method == "tools/list":
 		fmt.Fprint(w, result(field(message, "id"), allTools))
+	case method == "notifications/cancelled":
+		s.cancelled <- field(message, "params", "requestId")
+		fallthrough
 	case strings.HasPrefix(method, "notifications/"):
 		w.WriteHeader(http.StatusAccepted)
 	case script == nil:

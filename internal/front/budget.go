@@ -8,8 +8,13 @@ import (
 	"sync/atomic"
 )
 
-// MaxMessage is the size of the largest request or result.
-const MaxMessage = 32 << 20
+const (
+	// MaxMessage is the size of the largest request or result.
+	MaxMessage = 32 << 20
+	// SmallMessage is the size up to which there is always room, so that a few large messages cannot cost every other
+	// caller its result. The limit on requests bounds the small ones.
+	SmallMessage = 64 << 10
+)
 
 // The ways in which a message can be too much.
 var (
@@ -27,33 +32,52 @@ func NewBudget(size int64) *Budget {
 	return b
 }
 
+// A Share is the part of a budget that one message takes up.
+type Share struct {
+	budget *Budget
+	size   atomic.Int64
+}
+
+// Share returns an empty share.
+func (b *Budget) Share() *Share { return &Share{budget: b} }
+
+// Resize sets the size of a share, and reports whether there is room for it. A nil share always has room.
+func (s *Share) Resize(size int) bool {
+	if s == nil {
+		return true
+	}
+	return s.budget.left.Add(s.size.Swap(int64(size))-int64(size)) >= 0 || size <= SmallMessage
+}
+
+// Release empties the share.
+func (s *Share) Release() { s.Resize(0) }
+
 // Read reads a whole message, whose length may be -1 for unknown. The bytes count from when they arrive, so that
 // a slow sender reserves nothing, and until release is called. Release is never nil.
 func (b *Budget) Read(r io.Reader, length int64) (message []byte, release func(), err error) {
-	counted := &countingReader{Reader: r, budget: b}
-	release = func() { b.left.Add(counted.taken) }
+	counted := &countingReader{Reader: r, share: b.Share()}
 	if length > MaxMessage {
-		return nil, release, ErrTooLarge
+		return nil, counted.share.Release, ErrTooLarge
 	}
 	var buffer bytes.Buffer
-	buffer.Grow(int(min(max(length, 0), 1<<20)) + bytes.MinRead)
+	buffer.Grow(int(min(max(length, 0), SmallMessage)) + bytes.MinRead)
 	_, err = buffer.ReadFrom(counted)
-	return buffer.Bytes(), release, err
+	return buffer.Bytes(), counted.share.Release, err
 }
 
 type countingReader struct {
 	io.Reader
-	budget *Budget
-	taken  int64
+	share *Share
+	taken int
 }
 
 func (r *countingReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	r.taken += int64(n)
-	switch left := r.budget.left.Add(-int64(n)); {
+	r.taken += n
+	switch fits := r.share.Resize(r.taken); {
 	case r.taken > MaxMessage:
 		return n, ErrTooLarge
-	case left < 0:
+	case !fits:
 		return n, ErrOverBudget
 	}
 	return n, err

@@ -111,6 +111,7 @@ func (d *dispatch) setHeaders(header http.Header) {
 
 func (b httpBackend) eventFeed(response *http.Response) *feed {
 	events := newEventReader(response.Body)
+	events.share = b.budget.Share()
 	next := func() (*event, error) {
 		e, err := events.next()
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -121,7 +122,10 @@ func (b httpBackend) eventFeed(response *http.Response) *feed {
 		}
 		return e, err
 	}
-	return &feed{status: response.StatusCode, header: response.Header, streams: true, next: next, close: func() { response.Body.Close() }}
+	return &feed{status: response.StatusCode, header: response.Header, streams: true, next: next, close: func() {
+		response.Body.Close()
+		events.share.Release()
+	}}
 }
 
 func (b httpBackend) wholeFeed(response *http.Response) *feed {

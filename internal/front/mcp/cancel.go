@@ -43,12 +43,15 @@ func (v *visit) awaitPerson() error {
 // serveCancel leaves word in the store, since the call may be held by another replica, and tells the upstream.
 func (v *visit) serveCancel() {
 	now, _ := time.Now().MarshalText()
-	name := v.nameOf("cancel", string(keyOf(v.asked.body.get("requestId"))))
-	if err := v.Gate.Leave(v.storeContext(), &v.caller, name, now, cancelLifetime); err != nil {
+	key := keyOf(v.asked.body.get("requestId"))
+	switch err := v.Gate.Leave(v.storeContext(), &v.caller, v.nameOf("cancel", string(key)), now, cancelLifetime); {
+	case err != nil:
 		v.unavailable(err)
-		return
+	case v.Upstream.URL != nil:
+		v.cancelByAlias(key)
+	default:
+		v.pass(v.newDispatch(http.MethodPost, v.asked))
 	}
-	v.pass(v.newDispatch(http.MethodPost, v.asked))
 }
 
 // wasCancelled looks for a cancellation that came after the request. An older one was for another with the same

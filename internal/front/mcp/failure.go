@@ -68,6 +68,7 @@ func (v *visit) declined(d *dispatch, f *feed) {
 	if err != nil || f.streams {
 		e = new(event)
 	}
+	v.restoreID(e)
 	m, err := parseFromServer(e.data)
 	if err != nil || m.method != "" {
 		m = new(message)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/remit/remit/internal/front"
 )
 
 const (
@@ -18,6 +20,20 @@ var (
 	errBareCR   = errors.New("it holds a carriage return, where some readers would end the line")
 )
 
+// findRoom makes a share fit a message that is arriving, or empties it and says why the message must be let go.
+func findRoom(share *front.Share, size, limit int) (err error) {
+	switch {
+	case size > limit:
+		err = errTooLarge
+	case !share.Resize(size):
+		err = front.ErrOverBudget
+	default:
+		return nil
+	}
+	share.Release()
+	return err
+}
+
 // A line is one message as it was framed, or why it cannot be one.
 type line struct {
 	text    []byte // valid until the next line is read; nil if it was too large
@@ -29,6 +45,7 @@ type line struct {
 // after a line that is too long.
 type lineReader struct {
 	r          io.Reader
+	share      *front.Share // if set, it counts each line until the next is asked for
 	buffer     []byte
 	start, end int // of the bytes that have been read and not handed out
 	ended      bool
@@ -37,11 +54,11 @@ type lineReader struct {
 // next returns the next line that is not blank, and false when the stream has ended.
 func (lr *lineReader) next() (line, bool) {
 	for !lr.ended || lr.start < lr.end {
-		text, skipped := lr.read()
-		text = bytes.Trim(bytes.TrimPrefix(text, []byte("\ufeff")), " \t\r")
+		l := lr.read()
+		text := bytes.Trim(bytes.TrimPrefix(l.text, []byte("\ufeff")), " \t\r")
 		switch {
-		case skipped != nil:
-			return line{err: errTooLarge, outline: skipped}, true
+		case l.err != nil:
+			return line{err: l.err, outline: l.outline}, true
 		case len(text) > maxMessage:
 			return line{err: errTooLarge, outline: outlineOf(text)}, true
 		case bytes.IndexByte(text, '\r') >= 0:
@@ -50,42 +67,45 @@ func (lr *lineReader) next() (line, bool) {
 			return line{text: text}, true
 		}
 	}
+	lr.share.Release()
 	return line{}, false
 }
 
-// read returns the bytes up to the next line feed or, if they overflow the buffer, their outline.
-func (lr *lineReader) read() (text []byte, skipped *outline) {
+// read returns the bytes up to the next line feed or, if there is no room for them, their outline.
+func (lr *lineReader) read() (l line) {
 	for searched := 0; ; lr.fill() {
-		text = lr.buffer[lr.start:lr.end]
-		i := bytes.IndexByte(text[searched:], '\n')
+		l.text = lr.buffer[lr.start:lr.end]
+		i := bytes.IndexByte(l.text[searched:], '\n')
 		complete := i >= 0 || lr.ended
 		if i >= 0 {
-			text = text[:searched+i]
+			l.text = l.text[:searched+i]
 		}
-		if skipped == nil && len(text) == maxBuffer {
-			skipped, text = new(outline), bytes.TrimPrefix(text, []byte("\ufeff"))
-		}
-		if skipped != nil {
-			skipped.add(text)
+		if l.err != nil {
+			l.outline.add(l.text)
+		} else if l.err = findRoom(lr.share, len(l.text), maxBuffer-1); l.err != nil {
+			l.outline = outlineOf(bytes.TrimPrefix(l.text, []byte("\ufeff")))
 		}
 		switch {
 		case complete:
-			lr.start = min(lr.start+len(text)+1, lr.end)
-			return text, skipped
-		case skipped != nil:
+			lr.start = min(lr.start+len(l.text)+1, lr.end)
+			return l
+		case l.err != nil:
 			lr.start, searched = lr.end, 0
 		default:
-			searched = len(text)
+			searched = len(l.text)
 		}
 	}
 }
 
-// fill reads more, first making room. A buffer that grew is let go once small messages follow.
+// fill reads more, first making room. A buffer that grew is let go once small messages follow, or at once
+// under a budget, which does not count an empty one.
 func (lr *lineReader) fill() {
 	pending := lr.buffer[lr.start:lr.end]
 	switch size := len(lr.buffer); {
-	case size == 0 || len(pending) == 0 && size > 16*minBuffer && lr.end < minBuffer:
+	case size == 0, len(pending) == 0 && size > 16*minBuffer && lr.end < minBuffer,
+		len(pending) < minBuffer && size > minBuffer && lr.share != nil:
 		lr.buffer = make([]byte, minBuffer)
+		copy(lr.buffer, pending)
 	case len(pending) == size:
 		lr.buffer = make([]byte, min(4*size, maxBuffer))
 		copy(lr.buffer, pending)

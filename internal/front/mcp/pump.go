@@ -70,8 +70,13 @@ func (v *visit) call(d *dispatch, limit time.Duration) {
 	if listens {
 		defer v.tend(l)()
 	}
+	var unanswered bool
+	if !d.own {
+		stop := v.watchCancel()
+		defer func() { stop(unanswered && v.sent) }()
+	}
 	f, err := v.backend.send(l.ctx, d)
-	if err != nil {
+	if unanswered = err != nil; unanswered {
 		v.unreached(d, err, l.explain(err))
 		return
 	}
@@ -90,7 +95,8 @@ func (v *visit) call(d *dispatch, limit time.Duration) {
 		l.limit = 0
 		l.silence.Stop()
 	}
-	if err := v.pump(d, l, f); err != nil {
+	err = v.pump(d, l, f)
+	if unanswered = err != nil; unanswered {
 		v.brokeOff(d, l.explain(err))
 	} else if f.streams {
 		l.silence.Reset(drainTime)
@@ -107,7 +113,7 @@ func (v *visit) pump(d *dispatch, l *leg, f *feed) error {
 		if err != nil {
 			return err
 		}
-		if !d.own && v.sealEventID(e) {
+		if v.restoreID(e); !d.own && v.sealEventID(e) {
 			l.lingers.Store(false) // the upstream would not let the client resume a stream that is still being read
 		}
 		if v.take(d, f.status, e) {
@@ -122,6 +128,9 @@ func (v *visit) pump(d *dispatch, l *leg, f *feed) error {
 
 // take puts one event through the session, and reports whether it was the answer to the dispatch.
 func (v *visit) take(d *dispatch, status int, e *event) (answered bool) {
+	if e.release != nil {
+		defer e.release()
+	}
 	if !e.isMessage() {
 		if !d.own && (e.id != "" || e.retry != "") {
 			v.client.send(&event{id: e.id, retry: e.retry})
@@ -130,7 +139,7 @@ func (v *visit) take(d *dispatch, status int, e *event) (answered bool) {
 	}
 	awaited := v.asked
 	if d.own {
-		awaited, e = d.message, &event{data: e.data, tooLarge: e.tooLarge}
+		awaited, e = d.message, &event{data: e.data, tooLarge: e.tooLarge, cause: e.cause}
 	}
 	var key idKey
 	e.data, key = v.inspect(e)
@@ -147,7 +156,7 @@ func (v *visit) take(d *dispatch, status int, e *event) (answered bool) {
 
 // inspect returns what the client gets for a message, if anything, and the key of the request that it answers.
 func (v *visit) inspect(e *event) (message []byte, answering idKey) {
-	s, o, err := v.session, e.tooLarge, errTooLarge
+	s, o, err := v.session, e.tooLarge, e.cause
 	if o == nil {
 		m, parseErr := parseFromServer(e.data)
 		if parseErr == nil {

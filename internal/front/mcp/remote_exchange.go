@@ -125,7 +125,7 @@ func (r *remote) readAnswer(x *exchange, response *http.Response) *failure {
 // lineOf makes a message fit on one line, with no credential of the upstream's in it.
 func (r *remote) lineOf(e *event) line {
 	if e.tooLarge != nil {
-		return line{err: errTooLarge, outline: e.tooLarge}
+		return line{err: e.cause, outline: e.tooLarge}
 	}
 	for i, b := range e.data {
 		if b == '\n' || b == '\r' {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/remit/remit/internal/front"
 )
 
 // A route leads a worker's messages back to the request that they are about. The worker knows the request by
@@ -144,7 +146,7 @@ func (w *worker) fromServer(l line) {
 	}
 	e := &event{data: raw}
 	if raw == nil {
-		e.tooLarge = outlineOf(m.envelope.with("id", r.id).encode())
+		e.tooLarge, e.cause = outlineOf(m.envelope.with("id", r.id).encode()), l.err
 	}
 	w.deliver(r, e)
 	close(r.events)
@@ -166,10 +168,12 @@ func (w *worker) routeUnasked(m *message) {
 		w.write(newError(m.id(), codeInvalid, "Without a session, a server cannot make requests."))
 	case r != nil:
 		w.deliver(r, e)
-	case !w.modern:
+	case !w.modern && (w.listening.Load() || len(e.data) <= front.SmallMessage):
+		w.charge(w.ctx, e)
 		select {
 		case w.unasked <- e:
 		default: // nobody has been reading
+			e.release()
 		}
 	}
 }
@@ -200,9 +204,22 @@ func (w *worker) deliver(r *route, e *event) {
 	if w.modern && r.tokenAlias != nil {
 		e.data = bytes.ReplaceAll(e.data, r.tokenAlias, r.token)
 	}
+	w.charge(r.ctx, e)
 	select {
 	case r.events <- e:
 	case <-r.ctx.Done():
 	case <-w.ctx.Done():
+	}
+}
+
+// charge counts an event against the budget until it has been taken or, once ctx ends, never will be.
+// There was room for it when it was read.
+func (w *worker) charge(ctx context.Context, e *event) {
+	share := w.bridge.Budget.Share()
+	share.Resize(len(e.data))
+	stop := context.AfterFunc(ctx, share.Release)
+	e.release = func() {
+		stop()
+		share.Release()
 	}
 }

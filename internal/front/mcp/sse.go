@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"strings"
+
+	"github.com/remit/remit/internal/front"
 )
 
 const (
@@ -21,7 +23,9 @@ type event struct {
 	name, id string
 	retry    string // milliseconds, in digits
 	data     []byte
-	tooLarge *outline // in place of data that passed maxMessage
+	tooLarge *outline // in place of data that passed maxMessage or the budget
+	cause    error    // which of those it was
+	release  func()   // if set, gives back its share of the budget
 }
 
 // isMessage reports whether the event carries a JSON-RPC message.
@@ -47,15 +51,15 @@ func (e *event) encode() []byte {
 	return append(out, '\n')
 }
 
-func (e *event) addData(piece []byte) {
-	if e.tooLarge == nil && len(e.data)+len(piece) > maxMessage {
+func (e *event) addData(piece []byte, share *front.Share) {
+	if e.tooLarge == nil {
+		if e.cause = findRoom(share, len(e.data)+len(piece), maxMessage); e.cause == nil {
+			e.data = append(e.data, piece...)
+			return
+		}
 		e.tooLarge, e.data = outlineOf(e.data), nil
 	}
-	if e.tooLarge != nil {
-		e.tooLarge.add(piece)
-	} else {
-		e.data = append(e.data, piece...)
-	}
+	e.tooLarge.add(piece)
 }
 
 func (e *event) setField(name, value string) {
@@ -73,6 +77,7 @@ func (e *event) setField(name, value string) {
 // An eventReader splits a stream into events. It looks at each byte once, and goes on after an event that is too large.
 type eventReader struct {
 	r       *bufio.Reader
+	share   *front.Share // if set, it counts each event until the next is asked for
 	started bool
 	afterCR bool // a line feed that comes next ends no line; waiting to see would hold back an event
 }
@@ -81,6 +86,7 @@ func newEventReader(r io.Reader) *eventReader { return &eventReader{r: bufio.New
 
 // next returns the next event, which is the caller's to keep. An event that the stream ends in the middle of is dropped.
 func (er *eventReader) next() (*event, error) {
+	er.share.Release()
 	e, hasData := new(event), false
 	for {
 		name, hasValue, err := er.name()
@@ -95,9 +101,9 @@ func (er *eventReader) next() (*event, error) {
 			e.name = ""
 		case name == "data":
 			if hasData {
-				e.addData([]byte("\n"))
+				e.addData([]byte("\n"), er.share)
 			}
-			take, hasData = e.addData, true
+			take, hasData = func(piece []byte) { e.addData(piece, er.share) }, true
 		}
 		if hasValue {
 			er.skip(' ')

@@ -48,6 +48,7 @@ func (v *visit) sealSessionID(from http.Header) {
 type ticket struct {
 	Event   string `json:"e"`           // the upstream's id
 	Request string `json:"r,omitempty"` // as much of it as its answer is read by
+	Alias   string `json:"a,omitempty"` // the id by which the upstream knows it
 	Parked  string `json:"p,omitempty"` // the name of its pass
 }
 
@@ -64,7 +65,7 @@ func (v *visit) sealEventID(e *event) bool {
 }
 
 func (v *visit) issueTicket() (err error) {
-	t := new(ticket)
+	t := &ticket{Alias: string(v.alias)}
 	v.withRequest(func(r *request) {
 		var params object
 		for _, name := range [...]string{"cursor", "task", "taskId"} {
@@ -135,6 +136,9 @@ func (v *visit) resume(sealed string) (err error) {
 			return errBadTicket
 		}
 		r.passes = []*gate.Pass{pass}
+	}
+	if v.ticket.Alias != "" {
+		v.alias = []byte(v.ticket.Alias)
 	}
 	v.asked, v.sent, v.session.requests[m.key] = m, true, r
 	return nil

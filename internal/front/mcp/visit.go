@@ -24,6 +24,7 @@ type visit struct {
 
 	sessionID string   // the upstream's
 	asked     *message // nil on a stream that answers nothing
+	alias     []byte   // the id by which a server at a URL knows it
 	modern    bool
 	mismatch  error // between a modern message and its headers
 
@@ -164,7 +165,7 @@ func (v *visit) toUpstream(raw []byte) {
 	case v.waited && v.wasCancelled():
 		v.fail(http.StatusOK, errCancelled)
 	default:
-		v.sent = true
+		v.sent, d.message = true, v.underAlias(m)
 		v.call(d, v.Upstream.Timeout)
 	}
 }

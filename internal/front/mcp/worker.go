@@ -55,7 +55,7 @@ func startWorker(b *bridge, modern bool) (*worker, error) {
 	w.ctx, w.stop = context.WithCancelCause(context.Background())
 	w.idle = time.AfterFunc(workerIdleLimit, func() { w.stop(errSessionEnded) })
 	go func() {
-		lines := &lineReader{r: printed}
+		lines := &lineReader{r: printed, share: b.Budget.Share()}
 		for l, ok := lines.next(); ok; l, ok = lines.next() {
 			w.logLine(l.text)
 		}
@@ -72,7 +72,7 @@ func (w *worker) logLine(line []byte) {
 func (w *worker) run() {
 	p, forever := w.process, context.Background()
 	outputEnded := background(func() {
-		lines := &lineReader{r: p.stdout}
+		lines := &lineReader{r: p.stdout, share: w.bridge.Budget.Share()}
 		for l, ok := lines.next(); ok; l, ok = lines.next() {
 			w.fromServer(l)
 		}
