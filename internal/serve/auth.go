@@ -61,15 +61,19 @@ func (s *Server) baseURL(r *http.Request) string {
 	return scheme + address
 }
 
-// authenticated lets through the requests of callers with a token for the resource at the path.
-func (s *Server) authenticated(resourcePath string, next http.Handler) http.Handler {
+// authenticated lets through the requests of callers with a token for the resource at the path, or at one of the others.
+func (s *Server) authenticated(resourcePath string, next http.Handler, others ...string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.config.Auth.None {
 			next.ServeHTTP(w, r.WithContext(front.WithCaller(r.Context(), call.Call{Principal: auth.Anonymous, Workspace: auth.Anonymous})))
 			return
 		}
 		base, token := s.baseURL(r), bearerToken(r.Header)
-		caller, err := s.identify(r.Context(), token, auth.Resource{base + resourcePath, base})
+		resource := auth.Resource{base + resourcePath, base}
+		for _, path := range others {
+			resource = append(resource, base+path)
+		}
+		caller, err := s.identify(r.Context(), token, resource)
 		if err != nil {
 			s.refuseCaller(w, base+resourceMetadataPath+resourcePath, err)
 			return

@@ -17,6 +17,9 @@ const bodyTimeout = time.Minute
 
 // ServeHTTP turns away what no route should see: a foreign host or origin, or more than there is room for.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 {
+		r.Body = newTimedBody(w, r)
+	}
 	if r.URL.Path == "/healthz" || r.URL.Path == "/readyz" { // probes come by address, and must get through under load
 		s.mux.ServeHTTP(w, r)
 		return
@@ -29,12 +32,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.turnAway(w, front.Problem{Status: http.StatusForbidden, Code: "foreign_origin", Detail: "That Origin is not in allowed_origins."})
 	case inFlight > int64(s.config.MaxRequests):
 		s.turnAway(w, front.Overloaded(fmt.Sprintf("The gateway is at its limit of %d requests at once.", s.config.MaxRequests)))
+	case s.isBareRPC(r):
+		s.serveBareRPC(w, r)
 	default:
-		s.prefixRPC(r)
 		keepUncleanPath(r.URL)
-		if r.ContentLength != 0 {
-			r.Body = newTimedBody(w, r)
-		}
 		s.mux.ServeHTTP(w, r)
 	}
 }

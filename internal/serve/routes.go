@@ -80,32 +80,9 @@ func (s *Server) apiFront(config front.Config, u *Upstream) (http.Handler, error
 	}
 	handler, err := grpc.New(config, file(u.GRPC, "reflection"))
 	if err == nil {
-		s.rpc = append(s.rpc, rpcFront{name: config.Upstream.Name, Handler: handler})
+		s.rpc, s.rpcPrefixes = append(s.rpc, handler), append(s.rpcPrefixes, "/api/"+config.Upstream.Name)
 	}
 	return handler, err
-}
-
-// An rpcFront is a gRPC upstream. Most gRPC clients cannot put a prefix before a method's path.
-type rpcFront struct {
-	name string
-	*grpc.Handler
-}
-
-// prefixRPC puts a bare gRPC request under the upstream that its remit-upstream metadata names, or else under the
-// one that has its service.
-func (s *Server) prefixRPC(r *http.Request) {
-	if len(s.rpc) == 0 || !strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") || strings.Count(r.URL.Path, "/") != 2 {
-		return
-	}
-	fronts := slices.DeleteFunc(slices.Clone(s.rpc), func(f rpcFront) bool {
-		if named := r.Header.Get("Remit-Upstream"); named != "" {
-			return f.name != named
-		}
-		return len(s.rpc) > 1 && !f.Serves(r.Context(), r.URL.Path)
-	})
-	if len(fronts) == 1 {
-		r.URL.Path, r.URL.RawPath = "/api/"+fronts[0].name+r.URL.Path, ""
-	}
 }
 
 // serveReadiness says whether calls can be recorded, and so whether any can pass.

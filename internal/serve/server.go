@@ -17,6 +17,7 @@ import (
 
 	"github.com/remit/remit/internal/auth"
 	"github.com/remit/remit/internal/front"
+	"github.com/remit/remit/internal/front/grpc"
 	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/judge"
 	"github.com/remit/remit/internal/policy"
@@ -49,8 +50,10 @@ type Server struct {
 	webhook *webhook
 	budget  *front.Budget
 	mux     *http.ServeMux
-	rpc     []rpcFront
 	closers []io.Closer
+
+	rpc         []*grpc.Handler
+	rpcPrefixes []string
 
 	requests atomic.Int64
 	stopping chan struct{}

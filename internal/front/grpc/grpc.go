@@ -4,7 +4,6 @@
 package grpc
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/remit/remit/internal/front"
@@ -27,11 +26,6 @@ func New(config front.Config, descriptorSet string) (h *Handler, err error) {
 		return nil, err
 	}
 	return h, nil
-}
-
-// Serves reports whether the upstream has the method at a path.
-func (h *Handler) Serves(ctx context.Context, path string) bool {
-	return h.source.has(ctx, path)
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -91,7 +91,7 @@ func (s *source) find(ctx context.Context, path string) (*method, error) {
 
 // has is find for routing. A path that this upstream lacks is most likely another's, whose calls should not wait on
 // this one: so it renews in the background, and waits, briefly, only for the first fetch of all.
-func (s *source) has(ctx context.Context, path string) bool {
+func (s *source) has(ctx context.Context, path string) (found, described bool) {
 	s.mu.Lock()
 	c, first := s.catalog, s.catalog == nil && s.err == nil
 	s.mu.Unlock()
@@ -100,9 +100,9 @@ func (s *source) has(ctx context.Context, path string) bool {
 		defer cancel()
 		c, _ = s.latest(ctx)
 	}
-	found := c != nil && c.methods[path] != nil
+	found = c != nil && c.methods[path] != nil
 	if !found {
 		s.renewAfter(routingInterval)
 	}
-	return found
+	return found, c != nil
 }

@@ -57,7 +57,7 @@ func TestRoutingDoesNotWaitLongForAnUpstreamThatHangs(t *testing.T) {
 			waited time.Duration
 		}{{false, routingTimeout}, {false, 0}, {true, 0}} {
 			start := time.Now()
-			if found := s.has(t.Context(), "/shop.v1.Orders/GetOrder"); found != want.found || time.Since(start) != want.waited {
+			if found, described := s.has(t.Context(), "/shop.v1.Orders/GetOrder"); found != want.found || described != found || time.Since(start) != want.waited {
 				t.Errorf("call %d: found %v after %v", i, found, time.Since(start))
 			}
 			time.Sleep(fetchTimeout + routingInterval)
