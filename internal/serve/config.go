@@ -8,17 +8,13 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/remit/remit/aars"
 	"github.com/remit/remit/internal/front"
-	"github.com/remit/remit/internal/text"
 )
 
 // Config is the file that `remit serve` reads. docs/serve.md is its reference.
@@ -46,11 +42,11 @@ type Config struct {
 
 // An Upstream is an MCP server, unless it names the description of another kind of API.
 type Upstream struct {
-	URL     string            `yaml:"url"`
-	Headers map[string]string `yaml:"headers"`
-	Command []string          `yaml:"command"`
-	Env     map[string]string `yaml:"env"`
-	Timeout time.Duration     `yaml:"timeout"`
+	URL     string              `yaml:"url"`
+	Headers map[string]verbatim `yaml:"headers"`
+	Command []verbatim          `yaml:"command"`
+	Env     map[string]verbatim `yaml:"env"`
+	Timeout time.Duration       `yaml:"timeout"`
 
 	OpenAPI string `yaml:"openapi"` // a file
 	GraphQL string `yaml:"graphql"` // a schema file, or "introspection"
@@ -75,7 +71,7 @@ func ParseConfig(path string, data []byte, presets []string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{dir: dir}
-	if err := yaml.UnmarshalWithOptions([]byte(strings.ReplaceAll(string(data), "\r\n", "\n")), c, yaml.DisallowUnknownField()); err != nil {
+	if err := decodeYAML(data, c); err != nil {
 		return nil, explainYAML(path, err)
 	}
 	if c.Policy != "" && !slices.Contains(presets, c.Policy) {
@@ -117,6 +113,11 @@ func (c *Config) check() (err error) {
 			return errors.New("public_url must be a scheme and a host with no path, such as https://remit.example.com")
 		}
 	}
+	for _, origin := range c.Origins {
+		if !strings.Contains(origin, "://") || strings.Contains(origin, "*") {
+			return fmt.Errorf("allowed_origins: %q is not a scheme and a host, such as https://app.example.com; there are no wildcards", origin)
+		}
+	}
 	validName := regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 	for _, name := range slices.Sorted(maps.Keys(c.Upstreams)) {
 		if !validName.MatchString(name) {
@@ -145,38 +146,4 @@ func (u *Upstream) check() error {
 		return errors.New("timeout cannot be negative")
 	}
 	return nil
-}
-
-// explainYAML gives an error's place and a likely fix. It quotes no line of the file, which may hold a credential.
-func explainYAML(path string, err error) error {
-	failure, ok := errors.AsType[yaml.Error](err)
-	if !ok || failure.GetToken() == nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	token, message := failure.GetToken(), failure.GetMessage()
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		message = fmt.Sprintf("this value should be of the kind %s, not %s", mismatch.DstType.Kind(), mismatch.SrcType.Kind())
-	}
-	if _, unknown := errors.AsType[*yaml.UnknownFieldError](err); unknown {
-		if token.Value == "aauth" { // no misspelling of auth
-			message = "this version of Remit cannot serve an upstream as an AAuth resource; remove aauth, and agents reach it at /mcp/NAME"
-		} else if nearest := text.Nearest(token.Value, keysOf(reflect.TypeFor[Config]())); nearest != "" && nearest != token.Value {
-			message += fmt.Sprintf("; did you mean %q?", nearest)
-		}
-	}
-	return fmt.Errorf("%s:%d:%d: %s", path, token.Position.Line, token.Position.Column, message)
-}
-
-func keysOf(t reflect.Type) (keys []string) {
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Map:
-		return keysOf(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if key := field.Tag.Get("yaml"); key != "" {
-				keys = append(append(keys, key), keysOf(field.Type)...)
-			}
-		}
-	}
-	return keys
 }

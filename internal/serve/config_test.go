@@ -37,21 +37,24 @@ func TestDocumentedConfig(t *testing.T) {
 
 func TestConfigErrors(t *testing.T) {
 	for config, want := range map[string]string{
-		"":                                          "there are no upstreams",
-		oneUpstream + "lisen: x":                    `remit.yaml:2:1: unknown field "lisen"; did you mean "listen"?`,
-		oneUpstream + oneUpstream:                   "already defined",
-		oneUpstream + "listen: 7420":                "not a host and port",
-		oneUpstream + "hold: soon":                  "soon",
-		oneUpstream + "tls: {cert: a.pem}":          "both cert and key",
-		oneUpstream + "public_url: example.com":     "scheme and a host",
-		oneUpstream + "auth: none\nlisten: ':7420'": "only on a loopback address",
+		"":                                                        "there are no upstreams",
+		oneUpstream + "lisen: x":                                  `remit.yaml:2:1: unknown field "lisen"; did you mean "listen"?`,
+		oneUpstream + oneUpstream:                                 "already defined",
+		oneUpstream + "listen: 7420":                              "not a host and port",
+		oneUpstream + "hold: 30":                                  "2:7: write a length of time with its unit",
+		oneUpstream + "---\npolicy: strict":                       "second YAML document",
+		oneUpstream + "allowed_origins: ['*']":                    "no wildcards",
+		oneUpstream + "hold: soon":                                "soon",
+		oneUpstream + "tls: {cert: a.pem}":                        "both cert and key",
+		oneUpstream + "public_url: example.com":                   "scheme and a host",
+		oneUpstream + "auth: none\nlisten: ':7420'":               "only on a loopback address",
 		oneUpstream + "auth: none\npublic_url: https://a.example": "only on a loopback address",
 		"upstreams: {shop: {url: x, aauth: {issuer: y}}}":         "as an AAuth resource; remove aauth",
-		"upstreams: {shop: }":                                "either url or command",
-		"upstreams: {a/b: {url: x}}":                         "needs a name",
-		"upstreams: {shop: {command: npx server}}":           "remit.yaml:1:",
-		"upstreams: {shop: {command: [a], headers: {A: b}}}": "takes env",
-		"upstreams: {shop: {url: x, openapi: a, grpc: b}}":   "at most one",
+		"upstreams: {shop: }":                                     "either url or command",
+		"upstreams: {a/b: {url: x}}":                              "needs a name",
+		"upstreams: {shop: {command: npx server}}":                "remit.yaml:1:",
+		"upstreams: {shop: {command: [a], headers: {A: b}}}":      "takes env",
+		"upstreams: {shop: {url: x, openapi: a, grpc: b}}":        "at most one",
 	} {
 		if _, err := parse(config); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %q", config, err, want)
@@ -59,11 +62,19 @@ func TestConfigErrors(t *testing.T) {
 	}
 }
 
+func TestValuesForUpstreamsKeepTheirSpelling(t *testing.T) {
+	c, err := parse("---\nupstreams: {shop: {command: [serve, &v 1.10, 007, True, 'a b', *v], env: {PIN: 0x10, NAME: &n shop, AGAIN: *n}}}\n---\n")
+	must(t, err)
+	if got := fmt.Sprint(c.Upstreams["shop"].Command, c.Upstreams["shop"].Env); got != "[serve 1.10 007 True a b 1.10] map[AGAIN:shop NAME:shop PIN:0x10]" {
+		t.Error(got)
+	}
+}
+
 func TestUpstreamGetsOnlyItsOwnCredentials(t *testing.T) {
 	t.Setenv("SHOP_KEY", "teal/otter+4410")
 	t.Setenv("SHOP_DIR", "/srv/shop-files")
 	t.Setenv("OTHER_KEY", "plum-walrus-7731")
-	shop, err := (&Upstream{Command: []string{"server", "${SHOP_DIR}"}, Env: map[string]string{"API_KEY": "${SHOP_KEY}"}}).open("shop")
+	shop, err := (&Upstream{Command: []verbatim{"server", "${SHOP_DIR}"}, Env: map[string]verbatim{"API_KEY": "${SHOP_KEY}"}}).open("shop")
 	must(t, err)
 	if !slices.Contains(shop.Env, "API_KEY=teal/otter+4410") || strings.Contains(fmt.Sprint(shop.Env), "plum") {
 		t.Errorf("its environment is %q", shop.Env)
@@ -72,7 +83,7 @@ func TestUpstreamGetsOnlyItsOwnCredentials(t *testing.T) {
 	if strings.Contains(answer, "otter") || !strings.HasPrefix(answer, "/srv/shop-files ***") {
 		t.Errorf("its answer is %q", answer)
 	}
-	if _, err := (&Upstream{URL: "http://a", Headers: map[string]string{"A": "${SHOP_UNSET}"}}).open("shop"); !strings.Contains(fmt.Sprint(err), "SHOP_UNSET is not set") {
+	if _, err := (&Upstream{URL: "http://a", Headers: map[string]verbatim{"A": "${SHOP_UNSET}"}}).open("shop"); !strings.Contains(fmt.Sprint(err), "SHOP_UNSET is not set") {
 		t.Error(err)
 	}
 }

@@ -13,14 +13,14 @@ func (u *Upstream) open(name string) (*front.Upstream, error) {
 	up := &front.Upstream{Name: name, Timeout: cmp.Or(u.Timeout, defaultTimeout)}
 	var e front.Expander
 	for key, template := range u.Headers {
-		e.AddHeader(up, key, template)
+		e.AddHeader(up, key, string(template))
 	}
 	for _, word := range u.Command {
-		up.Command = append(up.Command, e.Fill(up, "", word))
+		up.Command = append(up.Command, e.Fill(up, "", string(word)))
 	}
 	up.Env = inheritedEnvironment()
 	for key, template := range u.Env {
-		up.Env = append(up.Env, key+"="+e.Fill(up, key, template))
+		up.Env = append(up.Env, key+"="+e.Fill(up, key, string(template)))
 	}
 	if u.URL != "" {
 		e.SetURL(up, u.URL)

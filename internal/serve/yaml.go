@@ -1,0 +1,84 @@
+package serve
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/remit/remit/internal/text"
+)
+
+func decodeYAML(data []byte, c *Config) error {
+	decoder := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(string(data), "\r\n", "\n")), yaml.DisallowUnknownField())
+	if err := decoder.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	var rest any
+	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
+		return errors.New("a line of --- starts a second YAML document, whose settings would be ignored; remove that line")
+	}
+	return nil
+}
+
+// verbatim is text for another program. Read as numbers, 1.10 would become 1.1, and 007 would become 7.
+type verbatim string
+
+// UnmarshalYAML keeps a value's spelling.
+func (v *verbatim) UnmarshalYAML(unmarshal func(any) error) error {
+	var node ast.Node
+	if err := unmarshal(&node); err != nil {
+		return err
+	}
+	if anchor, ok := node.(*ast.AnchorNode); ok {
+		node = anchor.Value
+	}
+	switch node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		*v = verbatim(node.GetToken().Value)
+		return nil
+	}
+	return unmarshal((*string)(v))
+}
+
+// explainYAML gives an error's place and a likely fix. It quotes no line of the file, which may hold a credential.
+func explainYAML(path string, err error) error {
+	failure, ok := errors.AsType[yaml.Error](err)
+	if !ok || failure.GetToken() == nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	token, message := failure.GetToken(), failure.GetMessage()
+	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
+		message = fmt.Sprintf("this value should be of the kind %s, not %s", mismatch.DstType.Kind(), mismatch.SrcType.Kind())
+		if mismatch.DstType == reflect.TypeFor[time.Duration]() {
+			message = "write a length of time with its unit, such as 30s or 5m"
+		}
+	}
+	if _, unknown := errors.AsType[*yaml.UnknownFieldError](err); unknown {
+		if token.Value == "aauth" { // no misspelling of auth
+			message = "this version of Remit cannot serve an upstream as an AAuth resource; remove aauth, and agents reach it at /mcp/NAME"
+		} else if nearest := text.Nearest(token.Value, keysOf(reflect.TypeFor[Config]())); nearest != "" && nearest != token.Value {
+			message += fmt.Sprintf("; did you mean %q?", nearest)
+		}
+	}
+	return fmt.Errorf("%s:%d:%d: %s", path, token.Position.Line, token.Position.Column, message)
+}
+
+func keysOf(t reflect.Type) (keys []string) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Map:
+		return keysOf(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if key := field.Tag.Get("yaml"); key != "" {
+				keys = append(append(keys, key), keysOf(field.Type)...)
+			}
+		}
+	}
+	return keys
+}
