@@ -3,6 +3,7 @@ package front
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -73,5 +74,5 @@ func WithoutURL(err error) error {
 // NeverSent reports whether an error of the client means that the upstream cannot have seen the request.
 func NeverSent(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "dial"
+	return ok && failure.Op == "dial" || errors.As(err, new(*tls.CertificateVerificationError)) || errors.Is(err, http.ErrSchemeMismatch)
 }
