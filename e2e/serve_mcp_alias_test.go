@@ -11,7 +11,7 @@ import (
 
 func TestServedRequestsNeverShareAnIDUpstream(t *testing.T) {
 	server, start := scripted(t, "")
-	c := start().clientOf("ana").initialized()
+	c := start().clientOf("owner").initialized()
 	ids := make(chan string, 2)
 	server.follow(func(w http.ResponseWriter, _ *http.Request, message string) {
 		ids <- field(message, "id")
@@ -26,7 +26,7 @@ func TestServedRequestsNeverShareAnIDUpstream(t *testing.T) {
 
 func TestServedAliasIsCancelledAndResumedFromAnyReplica(t *testing.T) {
 	server, start := scripted(t, "")
-	c := start().clientOf("ana").initialized()
+	c := start().clientOf("owner").initialized()
 	elsewhere, ids := c.at(start()), make(chan string, 1)
 	wantCancelled := func(id int, alias string) {
 		t.Helper()

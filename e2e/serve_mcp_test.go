@@ -115,7 +115,7 @@ func TestServedCommandsAreKeptApart(t *testing.T) {
 	u := newUser(t)
 	g := u.serveMCP(fmt.Sprintf("upstreams: {main: {command: [sh, %q], env: {API_KEY: '${KEY}'}}}", u.write("echo.sh", echoServer)),
 		"KEY=open-sesame", "OTHER=inherited")
-	ana, bo := g.clientOf("ana"), g.clientOf("bo")
+	owner, stranger := g.clientOf("owner"), g.clientOf("stranger")
 	pidOf := func(a *bareAnswer) int {
 		body := a.want(http.StatusOK, `"given":"***********","other":""`)
 		pid, err := strconv.Atoi(regexp.MustCompile(`"pid":(\d+)`).FindStringSubmatch(body)[1])
@@ -126,11 +126,11 @@ func TestServedCommandsAreKeptApart(t *testing.T) {
 		return c.send(request(1, "prompts/get", "{\n"+modernMeta+`,"name":"p","inputResponses":{"q":{"roots":[{"uri":"file:///"}]}}}`),
 			"Mcp-Protocol-Version", modern, "Mcp-Method", "prompts/get", "Mcp-Name", "p")
 	}
-	prompt(ana).want(http.StatusOK, `{"q":{"roots":[]}}`)
-	first, second := ana.initialized(), ana.initialized()
+	prompt(owner).want(http.StatusOK, `{"q":{"roots":[]}}`)
+	first, second := owner.initialized(), owner.initialized()
 	list := request(1, "prompts/list", `{}`)
-	ofFirst, ofAna := pidOf(first.send(list)), pidOf(prompt(ana))
-	if pids := map[int]bool{ofFirst: true, ofAna: true, pidOf(second.send(list)): true, pidOf(prompt(bo)): true}; len(pids) != 4 {
+	ofFirst, ofOwner := pidOf(first.send(list)), pidOf(prompt(owner))
+	if pids := map[int]bool{ofFirst: true, ofOwner: true, pidOf(second.send(list)): true, pidOf(prompt(stranger)): true}; len(pids) != 4 {
 		t.Fatalf("two sessions and two credentials got the processes %v", pids)
 	}
 
@@ -139,8 +139,8 @@ func TestServedCommandsAreKeptApart(t *testing.T) {
 	u.eventually("the end of the session's process", func() bool { return syscall.Kill(ofFirst, 0) != nil })
 	second.send(request(2, "ping", `{}`)).want(http.StatusOK, "exit status 3", "outcome is unknown")
 	second.send(list).want(http.StatusNotFound)
-	ana.send(list).want(http.StatusBadRequest, "initialize")
-	if g.stop(); syscall.Kill(ofAna, 0) == nil {
+	owner.send(list).want(http.StatusBadRequest, "initialize")
+	if g.stop(); syscall.Kill(ofOwner, 0) == nil {
 		t.Fatal("a server outlived the gateway")
 	}
 }
@@ -148,15 +148,15 @@ func TestServedCommandsAreKeptApart(t *testing.T) {
 func TestServedCommandsAreLimitedInNumber(t *testing.T) {
 	u := newUser(t)
 	g := u.serveMCP(fmt.Sprintf("upstreams: {main: {command: [sh, %q]}}", u.write("echo.sh", echoServer)))
-	ana, last := g.clientOf("ana"), bareClient{}
+	owner, last := g.clientOf("owner"), bareClient{}
 	for range 64 {
-		last = ana.initialized()
+		last = owner.initialized()
 	}
-	refused := ana.send(request(0, "initialize", `{}`))
+	refused := owner.send(request(0, "initialize", `{}`))
 	if refused.want(http.StatusServiceUnavailable, "did not run"); refused.header.Get("Retry-After") == "" {
 		t.Fatal("the refusal does not say when to try again")
 	}
-	g.clientOf("bo").initialized()
+	g.clientOf("stranger").initialized()
 	last.do(http.MethodDelete, "").want(http.StatusNoContent)
-	ana.initialized()
+	owner.initialized()
 }

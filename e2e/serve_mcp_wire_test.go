@@ -42,29 +42,29 @@ func lacks(t *testing.T, text, part string) {
 
 func TestServedSessionBelongsToItsCredential(t *testing.T) {
 	server, start := scripted(t, "")
-	ana := start().clientOf("ana").initialized()
+	owner := start().clientOf("owner").initialized()
 	server.follow(func(w http.ResponseWriter, r *http.Request, message string) {
 		fmt.Fprint(w, result(field(message, "id"), fmt.Sprintf(`{"in":%q}`, r.Header.Get("Mcp-Session-Id"))))
 	})
 	for id := range 3 {
-		ana.send(toolCall(id, "get_book", `{}`)).want(http.StatusOK, `"in":"the-session"`)
+		owner.send(toolCall(id, "get_book", `{}`)).want(http.StatusOK, `"in":"the-session"`)
 	}
 	if n := server.count("tools/list"); n != 1 {
 		t.Fatalf("three calls took %d lists", n)
 	}
-	ana.at(start()).send(toolCall(4, "get_book", `{}`)).want(http.StatusOK, `"in":"the-session"`)
+	owner.at(start()).send(toolCall(4, "get_book", `{}`)).want(http.StatusOK, `"in":"the-session"`)
 
-	bo := ana.clientOf("bo")
-	for _, bo.session = range []string{ana.session, "the-session"} {
-		bo.send(toolCall(5, "get_book", `{}`)).want(http.StatusNotFound)
-		bo.send("").want(http.StatusNotFound)
-		bo.do(http.MethodDelete, "").want(http.StatusNotFound)
+	stranger := owner.clientOf("stranger")
+	for _, stranger.session = range []string{owner.session, "the-session"} {
+		stranger.send(toolCall(5, "get_book", `{}`)).want(http.StatusNotFound)
+		stranger.send("").want(http.StatusNotFound)
+		stranger.do(http.MethodDelete, "").want(http.StatusNotFound)
 	}
 }
 
 func TestServedCancellationReachesAnotherReplica(t *testing.T) {
 	server, start := scripted(t, "")
-	c := start().clientOf("ana").initialized()
+	c := start().clientOf("owner").initialized()
 	held := c.send(toolCall(1, "delete_book", `{}`, `"_meta":{"progressToken":"p"}`))
 	id := c.pending()
 	c.at(start()).send(cancellation(1)).want(http.StatusAccepted)
@@ -78,7 +78,7 @@ func TestServedCancellationReachesAnotherReplica(t *testing.T) {
 
 func TestServedStreamIsInspectedWhenResumed(t *testing.T) {
 	server, start := scripted(t, "hold: 0s")
-	c := start().clientOf("ana").initialized()
+	c := start().clientOf("owner").initialized()
 	server.follow(func(w http.ResponseWriter, r *http.Request, _ string) {
 		switch {
 		case r.Method == http.MethodPost:
@@ -94,7 +94,7 @@ func TestServedStreamIsInspectedWhenResumed(t *testing.T) {
 
 	c = c.at(start())
 	c.send("", "Last-Event-ID", "first").want(http.StatusBadRequest)
-	c.clientOf("bo").initialized().send("", "Last-Event-ID", last).want(http.StatusBadRequest)
+	c.clientOf("stranger").initialized().send("", "Last-Event-ID", last).want(http.StatusBadRequest)
 	lacks(t, c.send("").want(http.StatusOK, "notifications/message"), servedSecret)
 	lacks(t, c.send("", "Last-Event-ID", last).want(http.StatusOK, `"id":1`, "pending"), servedSecret)
 	c.approve(c.pending())
@@ -106,33 +106,33 @@ func TestServedStreamIsInspectedWhenResumed(t *testing.T) {
 
 func TestServedTaskBelongsToItsCredential(t *testing.T) {
 	server, start := scripted(t, "hold: 0s")
-	ana := start().clientOf("ana")
-	bo := ana.clientOf("bo")
+	owner := start().clientOf("owner")
+	stranger := owner.clientOf("stranger")
 	for id, name := range []string{"plain", "secret"} {
 		server.answer(`{"task":{"taskId":"` + name + `","status":"working"}}`)
-		ana.send(toolCall(id, "get_book", `{"title":"`+name+`"}`, `"task":{}`)).want(http.StatusOK, name)
+		owner.send(toolCall(id, "get_book", `{"title":"`+name+`"}`, `"task":{}`)).want(http.StatusOK, name)
 	}
-	ana = ana.at(start())
+	owner = owner.at(start())
 
 	server.answer(`{"tasks":[{"taskId":"plain"},{"taskId":"another"}]}`)
-	ana.send(request(2, "tasks/list", `{}`)).want(http.StatusOK, `[{"taskId":"plain"}]`)
-	bo.send(request(2, "tasks/list", `{}`)).want(http.StatusOK, `"tasks":[]`)
+	owner.send(request(2, "tasks/list", `{}`)).want(http.StatusOK, `[{"taskId":"plain"}]`)
+	stranger.send(request(2, "tasks/list", `{}`)).want(http.StatusOK, `"tasks":[]`)
 	for _, method := range []string{"tasks/get", "tasks/result", "tasks/cancel", "tasks/update"} {
-		bo.send(request(3, method, `{"taskId":"plain"}`)).want(http.StatusOK, "no such task")
+		stranger.send(request(3, method, `{"taskId":"plain"}`)).want(http.StatusOK, "no such task")
 	}
 	server.follow(func(http.ResponseWriter, *http.Request, string) { panic(http.ErrAbortHandler) })
-	ana.send(request(4, "tasks/get", `{"taskId":"plain"}`)).want(http.StatusOK, "no answer") // which does not end the task
+	owner.send(request(4, "tasks/get", `{"taskId":"plain"}`)).want(http.StatusOK, "no answer") // which does not end the task
 	server.answer(done)
 	for range 2 {
-		ana.send(request(4, "tasks/result", `{"taskId":"plain"}`)).want(http.StatusOK, done)
+		owner.send(request(4, "tasks/result", `{"taskId":"plain"}`)).want(http.StatusOK, done)
 	}
 	server.answer(secretResult)
-	lacks(t, ana.send(request(5, "tasks/result", `{"taskId":"secret"}`)).want(http.StatusOK, "pending"), servedSecret)
-	ana.logged("ok", "withheld")
+	lacks(t, owner.send(request(5, "tasks/result", `{"taskId":"secret"}`)).want(http.StatusOK, "pending"), servedSecret)
+	owner.logged("ok", "withheld")
 
-	ana.approve(ana.pending())
-	handle := ana.send(toolCall(6, "get_book", `{"title":"secret"}`, `"task":{}`)).want(http.StatusOK, "completed")
-	ana.send(request(7, "tasks/result", `{"taskId":`+field(handle, "result", "task", "taskId")+`}`)).want(http.StatusOK, servedSecret)
+	owner.approve(owner.pending())
+	handle := owner.send(toolCall(6, "get_book", `{"title":"secret"}`, `"task":{}`)).want(http.StatusOK, "completed")
+	owner.send(request(7, "tasks/result", `{"taskId":`+field(handle, "result", "task", "taskId")+`}`)).want(http.StatusOK, servedSecret)
 }
 
 func TestServedRequestsAreReadStrictly(t *testing.T) {
@@ -158,7 +158,7 @@ func TestServedRequestsAreReadStrictly(t *testing.T) {
 
 func TestServedUpstreamKeepsItsCredentials(t *testing.T) {
 	server, start := scripted(t, "")
-	c := start().clientOf("ana")
+	c := start().clientOf("owner")
 	for _, form := range []struct {
 		status int
 		body   string

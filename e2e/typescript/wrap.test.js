@@ -114,7 +114,7 @@ test("filesystem: a call that the client gave up on is cancelled", async (t) => 
 test("everything: tools, resources, prompts, progress, sampling, elicitation and tasks", async (t) => {
   const user = newUser(t);
   const client = await user.wrap(server("server-everything"), { elicitation: {}, sampling: {} }, [
-    [ElicitRequestSchema, ({ params }) => ({ action: "accept", content: params.requestedSchema.properties.name ? { name: "Ada" } : {} })],
+    [ElicitRequestSchema, ({ params }) => ({ action: "accept", content: params.requestedSchema.properties.name ? { name: "Support desk" } : {} })],
     [CreateMessageRequestSchema, () => ({ model: "oracle", role: "assistant", content: { type: "text", text: "sampled" } })],
   ]);
   const call = async (name, args, options) => {
@@ -126,7 +126,7 @@ test("everything: tools, resources, prompts, progress, sampling, elicitation and
   assert.match(text(await call("get-sum", { a: 2, b: 3 })), /5/);
   assert.ok((await call("get-structured-content", { location: "Chicago" })).structuredContent);
   assert.match(text(await call("trigger-sampling-request", { prompt: "hello" })), /sampled/);
-  assert.match(text(await call("trigger-elicitation-request", {})), /Ada/);
+  assert.match(text(await call("trigger-elicitation-request", {})), /Support desk/);
 
   const { resources } = await client.listResources();
   assert.ok((await client.readResource({ uri: resources[0].uri })).contents.length);

@@ -14,11 +14,12 @@ import (
 
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/ledger"
+	"github.com/remit/remit/internal/secret"
 )
 
 const (
 	// TokenPrefix starts each of Remit's own tokens, so that scanners can find one.
-	TokenPrefix = "remit_at_"
+	TokenPrefix = secret.RemitToken
 	// Recheck is how long a process takes the store's word that a token is in force.
 	Recheck = 500 * time.Millisecond
 

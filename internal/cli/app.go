@@ -60,7 +60,7 @@ type bench struct {
 
 // openBench loads the named policy, or else the one in Remit's home, or else the default. A policy is never
 // taken from the working folder, since a cloned repository must not widen its own rights.
-func (a *app) openBench(policyFlag string, ownFiles ...string) (*bench, error) {
+func (a *app) openBench(policyFlag string, sealedFiles ...string) (*bench, error) {
 	home, err := machine.FindHome()
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (a *app) openBench(policyFlag string, ownFiles ...string) (*bench, error) {
 		if err != nil {
 			return nil, err
 		}
-		ownFiles = append(ownFiles, keyFile)
+		sealedFiles = append(sealedFiles, keyFile)
 	}
 	var file *policyfile.File
 	if policyFlag != "" {
@@ -86,7 +86,11 @@ func (a *app) openBench(policyFlag string, ownFiles ...string) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &bench{Policy: file, Judge: judge.New(home.Env(append(file.Watched(), ownFiles...)...)), Caller: caller}, nil
+	env := home.Env(append(file.Watched(), sealedFiles...)...)
+	for _, sealed := range sealedFiles {
+		env.Sealed = append(env.Sealed, machine.Resolve(sealed))
+	}
+	return &bench{Policy: file, Judge: judge.New(env), Caller: caller}, nil
 }
 
 func (a *app) reportReload(err error) {

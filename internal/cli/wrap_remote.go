@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -39,15 +38,11 @@ func (o *remoteOptions) open() (*front.Upstream, error) {
 		}
 		e.AddHeader(upstream, name, strings.TrimSpace(value))
 	}
-	address, err := front.ParseURL(strings.TrimSpace(e.Fill(upstream, "", o.url)))
-	if err = cmp.Or(e.Err, err); err != nil {
-		return nil, err
+	if e.SetURL(upstream, strings.TrimSpace(o.url)); e.Err != nil {
+		return nil, e.Err
 	}
-	upstream.URL, upstream.Name = address, strings.ToLower(address.Host)
-	if password, ok := address.User.Password(); ok {
-		upstream.Guard(password)
-		upstream.Guard(address.User.Username() + ":" + password) // as it is sent
-	}
+	address := upstream.URL
+	upstream.Name = strings.ToLower(address.Host)
 	if address.Scheme == "http" && upstream.HasCredentials() && !front.IsLoopback(address.Hostname()) {
 		return nil, errors.New("plain http would show headers and credentials to the network; use https, or a loopback address")
 	}

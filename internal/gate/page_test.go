@@ -107,8 +107,8 @@ func TestTheOriginBecomesUnknown(t *testing.T) {
 
 func TestPagesThatAreRefused(t *testing.T) {
 	w := browsing(t, "distrusted: {domains: [bad.example]}")
-	w.refuses("browser_navigate", `{"url":"http://127.0.0.1:7420"}`, "console")
-	for url, want := range map[string]string{"http://localhost:7420": "console", "http://169.254.0.1": "link-local", "https://bad.example": "distrust"} {
+	w.refuses("browser_navigate", `{"url":"http://127.0.0.1:7420"}`, "own address")
+	for url, want := range map[string]string{"http://localhost:7420": "own address", "http://169.254.0.1": "link-local", "https://bad.example": "distrust"} {
 		w.returns("browser_click", `{}`, ranCode+showing(url))
 		w.refuses("browser_click", saveClick, want)
 		w.refuses("browser_evaluate", `{"function":"() => 1"}`, want)

@@ -3,8 +3,10 @@
 package judge
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/remit/remit/internal/effect"
 	"github.com/remit/remit/internal/policy"
 	"github.com/remit/remit/internal/schema"
+	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 	"github.com/remit/remit/internal/trail"
 )
@@ -75,6 +78,9 @@ func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
 	if len(c.Parts) > 0 {
 		return j.analyseParts(p, c)
 	}
+	if holdsToken(c.Args) {
+		return Invalid(c.Tool.Name, errors.New("the arguments hold a Remit token, which must never reach a tool"))
+	}
 	t := j.inspect(p, c)
 	if compiled, err := t.schema(); err == nil {
 		if err := compiled.Check(c.Args); err != nil {
@@ -135,13 +141,22 @@ func (t *tool) noteSchema(profile call.Profile) call.Profile {
 	return profile
 }
 
+func holdsToken(args call.Args) (found bool) {
+	call.EachText(map[string]any(args), func(words string) {
+		found = found || strings.Contains(words, secret.RemitToken) && slices.ContainsFunc(secret.Find(words), func(m secret.Match) bool {
+			return strings.HasPrefix(words[m.Start:], secret.RemitToken)
+		})
+	})
+	return found
+}
+
 // InvalidRule is the rule named when a call is too malformed to judge.
 const InvalidRule = "gate/invalid"
 
 // Invalid is the analysis of a call that is too malformed to profile.
 func Invalid(toolName string, cause error) Analysis {
 	action := call.NewAction(aars.UnknownVerb)
-	action.Phrase = "is not a valid call of " + text.Clip(toolName, 80)
+	action.Phrase = "is a call of " + text.Clip(toolName, 80) + " that Remit could not judge"
 	profile := call.Profile{Actions: []call.Action{action}, Summary: "This " + action.Phrase + "."}
 	return Analysis{Analysed: profile, invalid: cause}
 }

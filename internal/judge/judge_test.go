@@ -180,3 +180,18 @@ func TestDumpReachesALabelledTable(t *testing.T) {
 	b.expect(t, call.ApprovalRequired, "pg_dump app", "psql -c 'SELECT * FROM payroll'")
 	b.expect(t, call.Allowed, "psql -c 'SELECT * FROM books'")
 }
+
+func TestRemitsTokenReachesNoTool(t *testing.T) {
+	b := newBench(t, "default_decision: allow")
+	b.expect(t, call.Blocked, "echo remit_at_"+"Zk3vQ8rT1mXw5LcN7bYd2HsF9jGp4AeU6oKi")
+	b.expect(t, call.Allowed, "echo tokens start with remit_at_")
+}
+
+func TestSealedFileCannotBeRead(t *testing.T) {
+	b := newBench(t, "default", "remit.yaml", "policy.yaml")
+	env := machine.Home{Data: "/none", Config: "/none"}.Env(b.workspace+"/remit.yaml", b.workspace+"/policy.yaml")
+	env.Sealed = []string{b.workspace + "/remit.yaml"}
+	b.Judge = judge.New(env)
+	b.expect(t, call.Blocked, "cat remit.yaml", "grep -r key .")
+	b.expect(t, call.Allowed, "cat policy.yaml", "ls")
+}

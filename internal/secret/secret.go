@@ -15,6 +15,9 @@ import "strings"
 // Marker stands in for a masked value.
 const Marker = "[secret]"
 
+// RemitToken starts each of the tokens by which an agent proves itself to Remit.
+const RemitToken = "remit_at_"
+
 // A Match is the place of a secret value in a text.
 type Match struct {
 	Start, End int

@@ -13,7 +13,7 @@ var shapes = [...]shape{
 	{"AKIA", upper | digit, 16, 16, "AWS access key"},
 	{"ASIA", upper | digit, 16, 16, "AWS access key"},
 	{"ABSK", base64Text, 100, 0, "AWS Bedrock key"},
-	{"remit_at_", alnum, 32, 0, "Remit token"},
+	{RemitToken, alnum, 32, 0, "Remit token"},
 	{"ghp_", alnum, 30, 0, "GitHub token"},
 	{"gho_", alnum, 30, 0, "GitHub token"},
 	{"ghu_", alnum, 30, 0, "GitHub token"},

@@ -15,6 +15,8 @@ type Env struct {
 	// Own lists the absolute files and folders that are Remit's own, with links resolved. None may be changed,
 	// and only the policies and the program among them may be read.
 	Own []string
+	// Sealed lists those of Own that may not be read whatever their names, such as a config that holds credentials.
+	Sealed []string
 	// Labelled reports whether the policy cares about a path. It may be nil.
 	Labelled func(path string) bool
 }

@@ -139,6 +139,9 @@ func (s *Scope) hides(name string) bool {
 	if s.FS == nil || !s.owns(name) {
 		return false
 	}
+	if slices.ContainsFunc(s.Sealed, func(sealed string) bool { return within(name, sealed) }) {
+		return true
+	}
 	ext, listed := path.Ext(fold(name)), s.holdsOwn(name) // both owned and holding: it is listed itself
 	if ext == ".yaml" || ext == ".yml" || listed && (ext == ".json" || ext == ".exe") {
 		return false
