@@ -91,11 +91,14 @@ func (s *Server) Run(ctx context.Context) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
-	background.Go(func() { s.webhook.deliver(ctx) })
+	delivering, stopDelivering := context.WithCancel(context.WithoutCancel(ctx))
+	background.Go(func() { s.webhook.deliver(delivering) })
 	background.Go(func() { s.pruneLedger(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		s.shutDown(server)
+		s.webhook.flush()
+		stopDelivering()
 	})
 	if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
 		err = nil

@@ -140,12 +140,13 @@ func TestOverloadIsRefusedAtOnce(t *testing.T) {
 	g.want(<-slow, "200 ")
 }
 
-func TestWebhookThenShutdownAnswersPending(t *testing.T) {
+func TestShutdownAnswersPendingAndTellsTheWebhook(t *testing.T) {
 	const key = "teal-otter-4410-plum-walrus"
-	events, failures := make(chan string, 1), 1
+	events, failed, failures := make(chan string, 1), make(chan struct{}), 1
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if failures--; failures == 0 {
 			w.WriteHeader(http.StatusBadGateway)
+			close(failed)
 			return
 		}
 		body, _ := io.ReadAll(r.Body)
@@ -160,8 +161,9 @@ func TestWebhookThenShutdownAnswersPending(t *testing.T) {
 
 	held := make(chan string)
 	go func() { held <- g.do("DELETE", "/api/shop/orders") }()
-	g.want(<-events, "signed=true", `"type":"approval.pending"`, `"tool":"deleteOrders"`)
+	<-failed
 	g.stop()
+	g.want(<-events, "signed=true", `"type":"approval.pending"`, `"tool":"deleteOrders"`)
 	g.want(<-held, "retry=5 ", "approval_pending")
 }
 

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/remit/remit/internal/call"
@@ -32,6 +33,7 @@ type webhook struct {
 	client *http.Client
 	log    *slog.Logger
 	queue  chan *gate.Approval
+	unsent atomic.Int32 // queued, or being sent
 }
 
 func newWebhook(config *Webhook, log *slog.Logger) (*webhook, error) {
@@ -66,9 +68,11 @@ func (w *webhook) post(approval *gate.Approval) {
 	if w == nil {
 		return
 	}
+	w.unsent.Add(1)
 	select {
 	case w.queue <- approval:
 	default:
+		w.unsent.Add(-1)
 		w.log.Error("the webhook is too far behind to be told of an approval", "id", approval.ID)
 	}
 }
@@ -96,6 +100,14 @@ func (w *webhook) deliver(ctx context.Context) {
 		if err != nil {
 			w.log.Error("the webhook was not told of an approval", "id", approval.ID, "error", err)
 		}
+		w.unsent.Add(-1)
+	}
+}
+
+// flush gives the last events a few seconds, since their requests outlive this process.
+func (w *webhook) flush() {
+	for deadline := time.Now().Add(3 * time.Second); w != nil && w.unsent.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
