@@ -32,9 +32,10 @@ type Store struct {
 	lockWait time.Duration // how long to wait for another process to let go of the store
 
 	waiting atomic.Int32 // callers queued for mu
-	mu      sync.Mutex   // guards writer and batch
+	mu      sync.Mutex   // guards what follows
 	writer  *writer      // nil once closed
 	batch   *batch       // the open transaction, if any
+	crowded bool         // the last transaction was shared, or kept someone waiting
 
 	backlog                  backlog
 	flusher, signer, sweeper *alarm

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"maps"
+	"runtime"
 	"time"
 
 	"github.com/remit/remit/internal/ledger"
@@ -72,6 +73,9 @@ func (s *Store) takeTurn(ctx context.Context, d ledger.Durability, step func(*wr
 // endTurn leaves the batch open if someone is in line, who is then certain to end a turn too.
 func (s *Store) endTurn() {
 	defer s.mu.Unlock()
+	if s.batch != nil && s.crowded && s.waiting.Load() == 0 {
+		runtime.Gosched() // callers that are about to join the line would each cost a commit of their own
+	}
 	if s.batch != nil && (s.waiting.Load() == 0 || s.batch.callers >= maxBatch || time.Since(s.batch.began) > maxBatchAge) {
 		s.commit()
 	}
@@ -111,7 +115,7 @@ func (s *Store) commit() {
 	if b == nil {
 		return
 	}
-	s.batch = nil
+	s.batch, s.crowded = nil, b.callers > 1 || s.waiting.Load() > 0
 	appends, changes := len(s.writer.rows) > 0, len(s.writer.changes) > 0
 	if b.err = s.writer.end(); b.err == nil {
 		s.backlog.remove(b.carried)
