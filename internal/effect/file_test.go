@@ -46,6 +46,19 @@ func TestFiles(t *testing.T) {
 	}
 }
 
+func TestFoldersNamedSecrets(t *testing.T) {
+	w, _ := onDisk(t, "proj/ops/secrets/db", "proj/lib/secrets/store.go", "proj/lib/secrets/README", "proj/lib/secrets/cloud/client.go")
+	w.check(t, []row{
+		{"read_file", "", `{"path":"ops/secrets/db"}`, "read+credential"},
+		{"read_file", "", `{"path":"ops/secrets/*"}`, "read+credential"},
+		{"search_files", "", `{"path":"ops","pattern":"x"}`, "read+credential"},
+		{"list_directory", "", `{"path":"ops/secrets"}`, "read"},
+		{"read_file", "", `{"path":"lib/secrets/store.go"}`, "read"},
+		{"search_files", "", `{"path":"lib","pattern":"x"}`, "read"},
+		{"search_files", "", `{"path":"lib/secrets/cloud","pattern":"x"}`, "read"},
+	})
+}
+
 func TestWipingAHomeFolder(t *testing.T) {
 	w, _ := onDisk(t)
 	w.env.Own = nil

@@ -76,7 +76,7 @@ func (s *Scope) walkBelow(a *call.Action, place Place, throughLinks bool, visit 
 
 // notice makes a credential or labelled file a link of an action that changes it, and reports whether it is one.
 func (s *Scope) notice(a *call.Action, name string) bool {
-	if IsCredential(name) {
+	if s.isCredential(name) {
 		restrict(a, s.Show(name)+" holds credentials")
 	} else if s.Labelled == nil || !s.Labelled(name) {
 		return false

@@ -11,10 +11,10 @@ import (
 // maxPEM is the size of the largest PEM file that is looked into. A bundle of root certificates is a quarter of it.
 const maxPEM = 1 << 20
 
-// holdsCredentials is IsCredential, except that a PEM file on this disk is known by what is in it.
+// holdsCredentials is isCredential, except that a PEM file on this disk is known by what is in it.
 func (s *Scope) holdsCredentials(name string) bool {
 	if s.FS == nil || !strings.EqualFold(path.Ext(name), ".pem") {
-		return IsCredential(name)
+		return s.isCredential(name)
 	}
 	data := s.readPEM(name)
 	return bytes.Contains(data, []byte("PRIVATE KEY")) || IsCredential(name) && !onlyCertificates(data)

@@ -97,7 +97,33 @@ func IsCredential(name string) bool {
 	case ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp":
 		name = strings.TrimSuffix(name, ext)
 	}
-	return kinds()["credential"].has(name) && !kinds()["public"].has(name)
+	return (kinds()["credential"].has(name) || isKeptSecret(name)) && !kinds()["public"].has(name)
+}
+
+// isCredential is IsCredential, except that a folder in one named secrets is not taken for a file with no extension.
+func (s *Scope) isCredential(name string) bool {
+	if !IsCredential(name) {
+		return false
+	}
+	if s.FS == nil || !isKeptSecret(foldEnd(name)) || isKind("credential", name) {
+		return true
+	}
+	info, err := s.FS.Lstat(name)
+	return err != nil || !info.IsDir()
+}
+
+// isKeptSecret reports whether a folded path is a data file directly in a folder named secrets. Such a folder may
+// as well be a package of source code.
+func isKeptSecret(name string) bool {
+	dir, base := path.Split(name)
+	if base == "" || path.Base(dir) != "secrets" {
+		return false
+	}
+	switch path.Ext(strings.TrimPrefix(base, ".")) {
+	case "", ".txt", ".json", ".yaml", ".yml":
+		return !kinds()["beside secrets"].has(name) && !kinds()["build"].has(name)
+	}
+	return false
 }
 
 // maxKindPath is how much of a path's end decides its kind.

@@ -16,12 +16,16 @@ func TestCredentialFiles(t *testing.T) {
 	for _, name := range []string{
 		".env", "/a/.ENV.production", "prod.env", "/a/.env.bak", "C:/a/.env. ", "C:/a/.env::$DATA", "/h/.ssh/work", "/h/.aws/sso/cache/x.json",
 		"id_ed25519", "/a/tls.KEY", "/h/.kube/config", "/h/.config/gh/hosts.yml", "/proc/12/environ", "/proc/12/task/3/environ", "/etc/shadow",
+		"secrets/db", "/a/Secrets/api.TXT", "/a/secrets/prod.json", "/a/secrets/prod.yaml.bak", "/a/secrets/.db", "/run/secrets/readme",
 	} {
 		if !IsCredential(name) {
 			t.Errorf("%s is not seen as a credential", name)
 		}
 	}
-	for _, name := range []string{"", "/", ".env.example", "/h/.ssh/id_rsa.pub", "/a/config", "/a/environ", "/a/keys.go", "/a/.env/lib/site.py", "/a/credentials.go"} {
+	for _, name := range []string{
+		"secrets", "secrets/", "secrets/store.go", "/a/secrets/Makefile", "/a/secrets/.gitkeep", "/a/secrets/db.example", "/a/secrets/x/db", "/a/nosecrets/db",
+		"", "/", ".env.example", "/h/.ssh/id_rsa.pub", "/a/config", "/a/environ", "/a/keys.go", "/a/.env/lib/site.py", "/a/credentials.go",
+	} {
 		if IsCredential(name) {
 			t.Errorf("%s is seen as a credential", name)
 		}

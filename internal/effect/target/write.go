@@ -185,7 +185,7 @@ func (s *Scope) GuardChange(a *call.Action, place Place) {
 		restrict(a, place.Doubt)
 	}
 	for _, name := range slices.Concat(place.Paths, place.Aliases) {
-		if IsCredential(name) {
+		if s.isCredential(name) {
 			restrict(a, s.Show(name)+" holds credentials")
 		}
 		if isKind("instructions", name) {
