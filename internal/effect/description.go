@@ -21,10 +21,17 @@ type description struct {
 
 func describe(about string) description {
 	var d description
+	steps := false // whether the sentences are the items of a list of what the tool will do
 	for _, sentence := range sentences(text.Clip(about, maxDescription)) {
 		words := prose(sentence)
-		if d.words = append(d.words, words...); len(words) == 0 {
+		if d.words = append(d.words, words...); len(words) == 0 || isTag(sentence) {
 			continue
+		}
+		if steps && !d.admits.changes() && isChange(words[0], always) {
+			d.admits = senseOf(singular(words[0]))
+		}
+		if strings.HasSuffix(strings.TrimSpace(sentence), ":") {
+			steps = words[len(words)-1] == "will" && !slices.Contains(words, "you")
 		}
 		if d.opening == nil {
 			d.opening, d.leads = words, leadingVerb(words)
@@ -54,6 +61,12 @@ func sentences(text string) []string {
 		}
 	}
 	return append(found, text[start:])
+}
+
+// isTag reports whether a sentence is only markup, such as <use_case>.
+func isTag(sentence string) bool {
+	sentence = strings.TrimSpace(sentence)
+	return strings.HasPrefix(sentence, "<") && strings.HasSuffix(sentence, ">") && !strings.Contains(sentence, " ")
 }
 
 func dropFiller(words []string) []string {
@@ -218,11 +231,18 @@ func (d *description) backs(name []string) bool {
 	if len(name) > 1 {
 		name = name[1:] // the first word is often a vendor's, which any description may hold
 	} else if name[0] == singular(name[0]) {
-		return false
+		return d.usesAsNoun(name[0])
 	}
 	return slices.ContainsFunc(name, func(noun string) bool {
 		return !is("preposition", noun) && slices.ContainsFunc(d.opening, func(word string) bool {
 			return singular(word) == singular(noun) || len(noun) >= stem && strings.HasPrefix(word, noun[:stem])
 		})
 	})
+}
+
+// usesAsNoun reports whether a word is what the description's first verb gives: "Computes the exact area of…".
+func (d *description) usesAsNoun(word string) bool {
+	object := (&meaning{object: dropFiller(d.opening)[1:]}).direct()
+	at := slices.Index(object, word)
+	return at > 0 && is("determiner", object[0]) && !is("conjunction", object[:at]...)
 }

@@ -137,6 +137,9 @@ func (t *Tool) readNouns() bool {
 	if len(m.words) == 0 || m.sure || t.takesPayload() {
 		return false
 	}
+	if last := len(m.words) - 1; last > 0 && m.words[last] == "tool" && d.leads.reads() {
+		m.words, m.object = m.words[:last], m.words[:last] // area_tool is named for an area
+	}
 	// With no description, bump_version could as well be a vendor's name and a noun as a verb and its object.
 	ambiguous := len(d.opening) == 0 && len(m.words) > 1 && is("changeable", m.head()) && !is("program", m.words[0])
 	switch informs := is("information", m.head()); {
@@ -152,9 +155,10 @@ func (t *Tool) readNouns() bool {
 // takesPayload reports whether the schema has arguments that only a change would need.
 func (t *Tool) takesPayload() bool {
 	for name, p := range t.params.fields {
-		switch {
+		switch k := keyOf(name); {
+		case p.role == roleContent && len(k) > 1 && k[:1].is("narrowing"): // max_messages holds no message
 		case p.role == roleContent, p.role == roleOld, p.role == roleRecipient && name != "to", p.role == roleAmount,
-			p.role == roleSelector && len(p.values) == 0, keyOf(name).is("suggests change"),
+			p.role == roleSelector && len(p.values) == 0, k.is("suggests change"),
 			p.required() && name == t.meaning.head(): // user_status(status) sets it
 			return true
 		}

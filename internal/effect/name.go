@@ -103,6 +103,8 @@ func findVerb(words []string, described sense) int {
 		return reading
 	case likely > 0 && likely < last && (words[last] == "reader" || described.reads() && (words[last] != singular(words[last]) || is("information", words[last]))):
 		return -1 // project_deploy_logs
+	case likely == 0 && senseOf(words[0]).verb == aars.Monitor && described.reads() && is("information", words[last]):
+		return -1 // the word names a service: monitor_alert_history
 	case likely >= 0:
 		// Of several, the last word is the verb where a name is built noun first: pipeline_schedule_run.
 		if s := senseOf(words[last]); likely > 0 && s.changes() && s.usage == often {
