@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func describe(about string) description {
 				d.admits = d.leads
 			}
 		} else if !d.admits.changes() {
-			d.admits = statedChange(words)
+			d.admits = cmp.Or(statedChange(words), laterChange(words))
 		}
 		if !d.admits.changes() {
 			d.admits = impliedChange(sentence)
@@ -158,6 +159,20 @@ func statedChange(words []string) sense {
 	}
 	if isChange(word, always) && (word != singular(word) || slices.Contains(words[:len(words)-len(rest)], "will")) {
 		return senseOf(singular(word))
+	}
+	return sense{}
+}
+
+// laterChange finds the change in a later sentence of which the tool is the subject: "Finds the links and updates them".
+func laterChange(words []string) sense {
+	words = dropFiller(words)
+	if verb := singular(words[0]); verb == words[0] || senseOf(verb).usage == never {
+		return sense{}
+	}
+	for i := 1; i < len(words)-2; i++ {
+		if verb := words[i+1]; is("conjunction", words[i]) && verb != singular(verb) && isChange(verb, always) && is("determiner", words[i+2]) {
+			return senseOf(singular(verb))
+		}
 	}
 	return sense{}
 }

@@ -19,7 +19,7 @@ func TestChangesThatAreNamedLikeReads(t *testing.T) {
 			"query_advisor: <about>\nThe tool will:\n1. Create a copy of the shelf\n2. Time the query\n</about>",
 			"query_shelf: <about>\nDeletes the books that match.\n</about>", "check_shelf: [Beta] Removes stray books.",
 			"frob: Gets the shelf and frob.", "frob_tool: Returns the shelf.", "monitor_shelf_status: Watches a shelf.", "verify_email",
-			"list_shelves: START HERE: Deletes old shelves.",
+			"list_shelves: START HERE: Deletes old shelves.", "get_guide: Gets a guide. Finds stale links and rewrites them on the site.",
 		},
 		false: {
 			"list_items: List items for sale.", "get_feed: Get comments and posts from a group.", "compute_instances_list",
@@ -28,7 +28,7 @@ func TestChangesThatAreNamedLikeReads(t *testing.T) {
 			"list_shelves: START HERE: List the shelves.", "perimeter: Calculates the outer perimeter of a shape.",
 			"slope_tool: Measures the slope of a line.", "monitor_alert_history: Lists past alerts.", "verify_syntax",
 			"get_setup_guide", "list_overrides", "shelf_quarantine_list: Lists the books that are set aside.",
-			"get_shelf: Gets a shelf. Afterwards you will:\n- Update the record",
+			"get_shelf: Gets a shelf. Afterwards you will:\n- Update the record", "get_guide: Gets a guide. Read the steps and update the shelf.",
 		},
 	} {
 		for _, definition := range definitions {
