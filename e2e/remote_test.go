@@ -165,8 +165,9 @@ func TestRemoteFailuresSayWhetherTheCallRan(t *testing.T) {
 }
 
 func TestRemoteServerDiesAndComesBack(t *testing.T) {
-	w := newUser(t).farWire().ready(nil)
-	w.http.Config.SetKeepAlivesEnabled(false)
+	w := newUser(t).farWire()
+	w.http.Config.SetKeepAlivesEnabled(false) // before any connection, which a call could take just as it is closed
+	w.ready(nil)
 	w.post(request(0, "ping", `{}`)).reply(200, result(0, `{}`))
 	w.client.expect()
 	w.http.Close()
