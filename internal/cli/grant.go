@@ -21,7 +21,7 @@ import (
 type grantOptions struct {
 	folder, host, origin string
 	verbs                []string
-	duration             time.Duration
+	duration             string
 	caller               callerFlag
 }
 
@@ -43,7 +43,7 @@ func newGrantCommand(a *app) *cobra.Command {
 	cmd.Flags().StringSliceVar(&o.verbs, "verbs", nil, "with --folder, cover only these of create, update and append")
 	cmd.Flags().StringVar(&o.host, "host", "", "cover plain fetches from this `host`")
 	cmd.Flags().StringVar(&o.origin, "origin", "", "cover a browser's clicks, typing and navigation on this loopback `origin`")
-	cmd.Flags().DurationVar(&o.duration, "for", defaultGrant, "how long the grant lasts")
+	cmd.Flags().StringVar(&o.duration, "for", "1h", "how long the grant lasts: a `duration` such as 30m, 2h or 2d")
 	o.caller.addTo(cmd.Flags())
 	cmd.AddCommand(newGrantListCommand(a), newGrantRevokeCommand(a))
 	return cmd
@@ -75,17 +75,21 @@ func (a *app) grant(ctx context.Context, s *store.Store, o grantOptions, ids []s
 	if err != nil {
 		return err
 	}
-	if err := gate.CheckGrant(scope, o.duration); err != nil {
+	duration, err := parseAge(o.duration)
+	if err != nil {
+		return fmt.Errorf("--for %.40q is not a duration such as 30m, 2h or 2d", o.duration)
+	}
+	if err := gate.CheckGrant(scope, duration); err != nil {
 		return err
 	}
 	t, err := a.openTerminal("give a grant")
 	if err != nil {
 		return err
 	}
-	if !t.confirm(fmt.Sprintf("Allow %s for %s, without asking?", text.Line(scope.String()+forOther(principal)), o.duration)) {
+	if !t.confirm(fmt.Sprintf("Allow %s for %s, without asking?", text.Line(scope.String()+forOther(principal)), text.Line(o.duration))) {
 		return checkFailed(errors.New("not granted"))
 	}
-	return t.give(ctx, desk, principal, scope, o.duration)
+	return t.give(ctx, desk, principal, scope, duration)
 }
 
 // forOther names a grant's principal, unless that is this user.
