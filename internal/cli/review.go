@@ -13,7 +13,6 @@ import (
 	"github.com/remit/remit/internal/call"
 	"github.com/remit/remit/internal/gate"
 	"github.com/remit/remit/internal/ledger"
-	"github.com/remit/remit/internal/secret"
 	"github.com/remit/remit/internal/text"
 )
 
@@ -30,7 +29,7 @@ func (t *terminal) review(ctx context.Context, desk *gate.Desk, id string) (ledg
 		return "", err
 	}
 	t.printf("%s\nFrom: %s\n", approval.Heading(), text.Line(approval.Principal+" in "+approval.Workspace))
-	masked := call.Args(secret.MaskValue(map[string]any(args)).(map[string]any))
+	masked := desk.MaskArgs(ctx, approval.Principal, args)
 	cut := t.printArguments(masked, 1500, 20) || !reflect.DeepEqual(masked, args)
 	for {
 		t.printChoices(approval, cut)

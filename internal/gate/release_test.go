@@ -118,19 +118,21 @@ func TestUnrecordedResultIsWithheld(t *testing.T) {
 }
 
 func TestScreen(t *testing.T) {
-	if masked := gate.Screen([]byte(`{"data":"using ` + apiToken + `","n":1.50}`)); string(masked) != `{"data":"using [secret]","n":1.50}` {
+	w := newWorld(t, "")
+	if masked := w.Screen(t.Context(), "", []byte(`{"data":"using ` + apiToken + `","n":1.50}`)); string(masked) != `{"data":"using [secret]","n":1.50}` {
 		t.Errorf("%s", masked)
 	}
-	if masked := gate.Screen([]byte(`{"progressToken":"Q8rT1mXw5LcN7bYd"}`)); masked != nil {
+	if masked := w.Screen(t.Context(), "", []byte(`{"progressToken":"Q8rT1mXw5LcN7bYd"}`)); masked != nil {
 		t.Errorf("%s", masked)
 	}
 }
 
 func BenchmarkScreen(b *testing.B) {
+	w := newWorld(b, "")
 	const code = "func (c *Cache) Get(key string) (Item, error) {\n\t// The lock is held while the item loads.\n\treturn c.load(ctx, c.items[key])\n}\n"
 	message := fmt.Appendf(nil, `{"content":[{"type":"text","text":%q}]}`, strings.Repeat(code, 100_000/len(code)))
 	b.SetBytes(int64(len(message)))
 	for b.Loop() {
-		gate.Screen(message)
+		w.Screen(b.Context(), "", message)
 	}
 }

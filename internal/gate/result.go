@@ -16,10 +16,6 @@ import (
 	"github.com/remit/remit/internal/trail"
 )
 
-// minMaskedAnywhere is the length from which Screen also masks a secret away from the context that gave it away.
-// A shorter one is too often an everyday word.
-const minMaskedAnywhere = 8
-
 // A Result is how a passed call ended.
 type Result struct {
 	// Outcome is OK, Failed, Unknown, or Cancelled for a call that was never sent.
@@ -69,24 +65,6 @@ func (a *attempt) output(result Result, content any, holdsSecrets bool) *ledger.
 	entry.Time, entry.Note = a.gate.now(), text.Clip(a.secrets.Mask(result.Note), maxNote)
 	entry.Body = a.resultBody(content, len(result.Body), holdsSecrets)
 	return entry
-}
-
-// Screen masks the credentials in JSON that a server sends outside any call's result, which nobody could be
-// asked to release. It returns nil if there are none.
-func Screen(message []byte) []byte {
-	content := decodeResult(message)
-	found := secret.Harvest(content, false)
-	if len(found) == 0 {
-		return nil
-	}
-	var known secret.Known
-	for _, one := range found {
-		if len(one.Value) >= minMaskedAnywhere {
-			known.Add(one.Value)
-		}
-	}
-	secret.MaskBlobs(content)
-	return call.CanonicalJSON(known.MaskValue(content))
 }
 
 // decodeResult accepts half a surrogate pair, as clients do, and falls back on the bare text of anything worse.

@@ -111,7 +111,7 @@ func (v *visit) relayRefusal(status int, body, rpcError []byte, cause error) {
 	words := cmp.Or(noise(string(body[:min(len(body), 4*maxNoise)])), http.StatusText(status))
 	switch envelope := members(newError(v.askedID(), codeInternal, fmt.Sprintf("The call did not run: %v: %s", cause, words))); {
 	case members(rpcError) != nil:
-		v.client.finish(status, &event{data: screen(envelope.with("error", rpcError).encode())})
+		v.client.finish(status, &event{data: screen(v.incoming.Context(), v.Gate, v.caller.Principal, envelope.with("error", rpcError).encode())})
 	case !v.client.finishText(status, words):
 		v.client.finish(status, &event{data: envelope.encode()})
 	}

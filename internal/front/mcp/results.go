@@ -18,7 +18,7 @@ func (s *session) callAnswered(r *request, m *message) []byte {
 	case r.subscribes():
 		s.finish(r, outcomeOf(m.envelope, m.body), "")
 		s.forget(r)
-		return screen(m.raw)
+		return s.screen(m.raw)
 	}
 	pass := r.passes[0]
 	r.passes = nil
@@ -36,7 +36,7 @@ func (s *session) suspend(r *request, m *message) []byte {
 	if err != nil {
 		return newError(r.id(), codeInternal, fmt.Sprintf("The server asked for more input, but Remit could not record that: %v.", err))
 	}
-	return screen(m.withBody(m.body.with("requestState", quote(token))))
+	return s.screen(m.withBody(m.body.with("requestState", quote(token))))
 }
 
 // resultOf gives the gate a whole response, which is what it hands back on release.

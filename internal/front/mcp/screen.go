@@ -1,10 +1,18 @@
 package mcp
 
-import "github.com/remit/remit/internal/gate"
+import (
+	"context"
+
+	"github.com/remit/remit/internal/gate"
+)
+
+func (s *session) screen(message []byte) []byte {
+	return screen(s.ctx, s.Gate, s.Caller.Principal, message)
+}
 
 // screen masks the credentials in a message that nobody can be asked to release.
-func screen(message []byte) []byte {
-	masked := gate.Screen(message)
+func screen(ctx context.Context, g *gate.Gate, principal string, message []byte) []byte {
+	masked := g.Screen(ctx, principal, message)
 	if masked == nil {
 		return message
 	}

@@ -58,18 +58,22 @@ func (s *session) unreadableFromServer(o *outline, line []byte, cause error) []b
 	case envelope.has("jsonrpc") || line == nil:
 		s.warn("dropped a message from the server: " + why)
 	default:
-		s.warn("the server printed: " + noise(string(line[:min(len(line), 4*maxNoise)])))
+		s.warn("the server printed: " + s.noise(string(line[:min(len(line), 4*maxNoise)])))
 	}
 	return nil
 }
 
 func noise(words string) string { return text.Line(text.Clip(secret.Mask(words), maxNoise)) }
 
+func (s *session) noise(words string) string {
+	return noise(s.Gate.MaskText(s.ctx, s.Caller.Principal, words))
+}
+
 func (s *session) serverRequest(m *message) []byte {
 	q := question{id: bytes.Clone(m.id()), method: m.method}
 	switch _, taken := s.questions[m.key]; {
 	case s.served:
-		return screen(m.raw)
+		return s.screen(m.raw)
 	case s.clientGone:
 		s.toServer(newError(q.id, codeInternal, clientGoneText))
 	case taken:
@@ -78,7 +82,7 @@ func (s *session) serverRequest(m *message) []byte {
 		s.toServer(newError(q.id, codeRefused, refusedMessage(errOverBudget)))
 	default:
 		s.ask(q)
-		return screen(m.raw)
+		return s.screen(m.raw)
 	}
 	return nil
 }
@@ -86,7 +90,7 @@ func (s *session) serverRequest(m *message) []byte {
 func (s *session) serverNotification(m *message) []byte {
 	switch m.method {
 	case noteProgress:
-		return screen(s.offsetProgress(m))
+		return s.screen(s.offsetProgress(m))
 	case noteToolsChanged:
 		s.catalog.epoch++
 	case noteTaskStatus, noteTask:
@@ -103,7 +107,7 @@ func (s *session) serverNotification(m *message) []byte {
 		}
 		s.unask(key)
 	}
-	return screen(m.raw)
+	return s.screen(m.raw)
 }
 
 func (s *session) serverResponse(m *message) []byte {
@@ -114,7 +118,7 @@ func (s *session) serverResponse(m *message) []byte {
 	r := s.requests[m.key]
 	if r == nil || !r.forwarded {
 		what := cmp.Or(m.envelope.object("error").text("message"), "id "+string(m.id()))
-		s.warn("dropped an answer that no request is waiting for: " + noise(what))
+		s.warn("dropped an answer that no request is waiting for: " + s.noise(what))
 		return nil
 	}
 	switch {
@@ -130,7 +134,7 @@ func (s *session) serverResponse(m *message) []byte {
 	case methodInitialize:
 		s.announcesTools = m.body.object("capabilities").object("tools").isTrue("listChanged")
 	case methodListTools:
-		return screen(s.showTools(r, m))
+		return s.screen(s.showTools(r, m))
 	}
-	return screen(m.raw)
+	return s.screen(m.raw)
 }

@@ -56,7 +56,7 @@ func (s *session) startTask(r *request, result object) string {
 func (s *session) taskCollected(r *request, m *message) []byte {
 	t := s.tasks.byID[r.body.text("taskId")]
 	if t == nil {
-		return s.deliver(r, nil, screen(m.raw))
+		return s.deliver(r, nil, s.screen(m.raw))
 	}
 	return s.deliver(r, s.finishTask(t, resultOf(m)), m.raw)
 }
@@ -95,11 +95,11 @@ func (s *session) readState(id string, m *message) (taskState, gate.Ruling) {
 	t, result, failure := s.tasks.byID[id], m.body.get("result"), m.body.get("error")
 	if t == nil || result == nil && failure == nil {
 		s.noteStatus(t, m.body)
-		return taskState{message: screen(m.raw)}, nil
+		return taskState{message: s.screen(m.raw)}, nil
 	}
 	rest := m.body.with("result", nil).with("error", nil).encode()
 	state := taskState{message: m.raw, rest: members(rest)}
-	if masked := gate.Screen(rest); masked != nil {
+	if masked := s.Gate.Screen(s.ctx, s.Caller.Principal, rest); masked != nil {
 		state.rest = members(restoreProtocol(rest, masked))
 		state.message = m.withBody(state.rest.with("result", result).with("error", failure))
 	}

@@ -1,0 +1,48 @@
+package gate_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"testing"
+
+	"github.com/remit/remit/internal/call"
+)
+
+func TestScreenMasksWatchedSecrets(t *testing.T) {
+	w := newWorld(t, "")
+	w.readsSecret()
+	for _, form := range []string{`{"data":{"lines":["using %s"]}}`, `{"params":{"message":"trying %s now"}}`} {
+		for _, spelling := range []string{password, base64.RawStdEncoding.EncodeToString([]byte(password))} {
+			masked := w.Screen(t.Context(), "dev", fmt.Appendf(nil, form, spelling))
+			if string(masked) != fmt.Sprintf(form, "[secret]") {
+				t.Errorf("%s in %s became %s", spelling, form, masked)
+			}
+		}
+	}
+	if masked := w.Screen(t.Context(), "another", fmt.Appendf(nil, `{"data":"using %s"}`, password)); masked != nil {
+		t.Errorf("one principal's list reaches another: %s", masked)
+	}
+
+	check(t, w.store.Close())
+	if masked := w.MaskText(t.Context(), "dev", "using "+password); masked != "using [secret]" {
+		t.Errorf("with the store down: %s", masked)
+	}
+}
+
+func TestWatchedWordLeavesTheProtocolAlone(t *testing.T) {
+	w := newWorld(t, "")
+	w.reads(".env", "DB_PASS=notifications\n")
+	masked := w.Screen(t.Context(), "dev", []byte(`{"method":"notifications/message","params":{"data":"using notifications"}}`))
+	if string(masked) != `{"method":"notifications/message","params":{"data":"using [secret]"}}` {
+		t.Errorf("%s", masked)
+	}
+}
+
+func TestApproverSeesAllButTheSecret(t *testing.T) {
+	w := newWorld(t, "")
+	w.readsSecret()
+	masked := w.MaskArgs(t.Context(), "dev", call.Args{"command": "./run.sh " + password + "; rm -r data"})
+	if masked["command"] != "./run.sh [secret]; rm -r data" {
+		t.Errorf("%v", masked)
+	}
+}
