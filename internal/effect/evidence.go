@@ -65,6 +65,8 @@ func (t *Tool) belied() bool {
 		return takesOne && says("sale", "marketplace", "auction", "rent") || price != nil && price.required()
 	case m.word == "fetch" && (m.head() == "git" || slices.Contains(m.prefix, "git") && slices.Contains([]string{"all", "remote", "origin", "branch"}, singular(m.head()))):
 		return true // it moves the repository's refs
+	case m.verb.Observes() && is("maintenance", m.word) && is("maintained", singular(m.head())) && len(opening) == 0:
+		return true // with no description to say otherwise, analyze_table is SQL's ANALYZE
 	case m.verb.Observes() && t.delivers():
 		return true
 	case m.verb.Observes():

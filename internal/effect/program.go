@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -197,7 +198,21 @@ func (t *Tool) sniff(f *facts, value string, at site) {
 		f.addProgram(graphQLCode, value, at)
 	case at.role == roleProse && t.meaning.verb == aars.Read && isWebURL(value):
 		f.urls = append(f.urls, value)
+	case at.role == roleNone && t.meaning.verb != aars.Compute && keyOf(at.name).is("maybe address") && isAddress(start):
+		f.urls = append(f.urls, start)
 	}
+}
+
+// isAddress reports whether a value with no scheme is an IP address or a domain name, with any port and path.
+func isAddress(value string) bool {
+	hosts := target.Hosts(value)
+	if len(hosts) == 0 || strings.ContainsAny(value, " @") || target.Scheme(value) != "" {
+		return false
+	}
+	if _, err := netip.ParseAddr(hosts[0]); err == nil {
+		return strings.Contains(value, hosts[0]) // 12 and 1.2 are addresses only to a lenient parser
+	}
+	return len(target.Links(value)) > 0
 }
 
 // looksLikeStatement catches SQL in an argument for which the schema names no language.

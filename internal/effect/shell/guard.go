@@ -107,69 +107,17 @@ func guardRemit(a *call.Action, text string) {
 	}
 }
 
-// readRemit judges one of Remit's own commands.
-func readRemit(c *command) {
-	if onlyReadsRemit(c.operands) {
-		readRemitFlags(c)
+// guardFolders marks a change that is made in, or unpacked into, a folder of Remit's own. It need name no file there.
+func (c *command) guardFolders(a *call.Action) {
+	if a.Verb.Observes() {
 		return
 	}
-	a := call.NewAction(aars.ChangePrivilege)
-	a.Phrase = c.runs()
-	markRemit(&a, "only a person may run a command that changes Remit or answers its requests")
-	c.add(a)
-}
-
-// onlyReadsRemit reports whether Remit's arguments plainly ask for something that changes nothing.
-func onlyReadsRemit(args []word) bool {
-	if len(args) == 0 {
-		return true
-	}
-	if args[0].open {
-		return false
-	}
-	holds := func(text string) bool {
-		return slices.ContainsFunc(args[1:], func(w word) bool { return w.open || w.text == text || strings.HasPrefix(w.text, text+"=") })
-	}
-	next := func(choices ...string) bool {
-		return len(args) > 1 && !args[1].open && slices.Contains(choices, args[1].text)
-	}
-	switch args[0].text {
-	case "--help", "-h", "--version", "-v":
-		return len(args) == 1
-	case "version", "help", "explain", "matrix", "replay", "demo":
-		return true
-	case "approvals":
-		return !holds("--watch") && !holds("-w")
-	case "log":
-		return !holds("prune")
-	case "trail":
-		return len(args) == 1 || len(args) == 2 && next("--json", "--help", "-h")
-	case "policy":
-		return len(args) == 1 || next("check", "show", "test", "diff", "details", "--help")
-	case "grant":
-		return next("list", "--help")
-	}
-	return len(args) == 2 && next("--help", "-h")
-}
-
-// readRemitFlags accounts for the files that a reading command is given, and for the server that matrix starts.
-func readRemitFlags(c *command) {
-	c.direct(`does read`)
-	for i := 1; i < len(c.operands); i++ {
-		switch w := c.operands[i]; {
-		case w.text == "--" && c.operands[0].text == "matrix" && i+1 < len(c.operands):
-			c.nest(c.operands[i+1:])
-			return
-		case w.text == "--shell" || w.text == "--sql":
-			i++
-		case strings.HasPrefix(w.text, "--url"):
-			c.doubt("it contacts a server")
-		case w.isFlag():
-			if name, _, found := strings.Cut(w.known(), "="); found && name != "--shell" && name != "--sql" {
-				c.assign("read", w.from(len(name)+1))
+	for _, w := range append(c.used("into"), literal(".")) {
+		if place, known := c.locate(c.state, w); known {
+			probe := call.NewAction(aars.Update)
+			if c.scope.GuardChange(&probe, place); probe.Has(call.Remit) {
+				markRemit(a, probe.Evidence)
 			}
-		case w.open || strings.ContainsAny(w.text, "./") && !strings.HasPrefix(w.text, "{"):
-			c.assign("read", w)
 		}
 	}
 }

@@ -18,8 +18,8 @@ type role string
 func parseRole(name string) (role, error) {
 	switch name = cmp.Or(name, "text"); name {
 	case "text", "read", "search", "list", "include", "exclude", "exclude-dir", "write", "append", "edit", "delete", "mkdir",
-		"copy", "move", "destination", "path", "chdir", "url", "data", "sql", "shell", "script", "command", "guest", "remote",
-		"variable", "unknown":
+		"copy", "move", "destination", "path", "chdir", "into", "url", "data", "sql", "shell", "script", "command", "guest",
+		"remote", "variable", "unknown":
 		return role(name), nil
 	}
 	return "", fmt.Errorf("there is no role %q", name)
@@ -148,6 +148,7 @@ func (c *command) addOwnActions() {
 			a.Targets.Links = append(a.Targets.Links, place.Aliases...)
 			c.guard(&a, place)
 		}
+		c.guardFolders(&a)
 		c.actions = slices.Insert(c.actions, 0, a)
 	}
 	for i := range c.also {

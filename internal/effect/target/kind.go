@@ -92,12 +92,21 @@ func fold(name string) string {
 
 // IsCredential reports whether a slash-separated path names a file that holds credentials.
 func IsCredential(name string) bool {
-	name = strings.TrimSuffix(foldEnd(name), "~")
+	name = strings.TrimSuffix(withoutLines(foldEnd(name)), "~")
 	switch ext := path.Ext(name); ext {
 	case ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp":
 		name = strings.TrimSuffix(name, ext)
 	}
 	return (kinds()["credential"].has(name) || isKeptSecret(name)) && !kinds()["public"].has(name)
+}
+
+// withoutLines drops the :3-5 or #l3 with which some tools take a range of lines after a folded path.
+func withoutLines(name string) string {
+	i := strings.LastIndexAny(name, ":#")
+	if i > 0 && strings.Trim(name[i+1:], "0123456789-l") == "" {
+		return name[:i]
+	}
+	return name
 }
 
 // isCredential is IsCredential, except that a folder in one named secrets is not taken for a file with no extension.

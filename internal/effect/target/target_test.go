@@ -14,7 +14,8 @@ import (
 
 func TestCredentialFiles(t *testing.T) {
 	for _, name := range []string{
-		".env", "/a/.ENV.production", "prod.env", "/a/.env.bak", "C:/a/.env. ", "C:/a/.env::$DATA", "/h/.ssh/work", "/h/.aws/sso/cache/x.json",
+		".env", "/a/.ENV.production", "prod.env", "/a/.env.bak", ".env:1-5", "/a/.env#L3",
+		"C:/a/.env. ", "C:/a/.env::$DATA", "/h/.ssh/work", "/h/.aws/sso/cache/x.json",
 		"id_ed25519", "/a/tls.KEY", "/h/.kube/config", "/h/.config/gh/hosts.yml", "/proc/12/environ", "/proc/12/task/3/environ", "/etc/shadow",
 		"secrets/db", "/a/Secrets/api.TXT", "/a/secrets/prod.json", "/a/secrets/prod.yaml.bak", "/a/secrets/.db", "/run/secrets/readme",
 	} {

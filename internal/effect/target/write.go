@@ -20,7 +20,7 @@ func (s *Scope) Write(place Place, size int) call.Action {
 	var a call.Action
 	name := s.showAll(place.Paths)
 	switch {
-	case s.FS == nil || place.Doubt != "" || place.IsDir() || s.mayBeElsewhere(place):
+	case s.FS == nil || place.Doubt != "" || place.IsDir() || slices.ContainsFunc(place.Paths, isDisk) || s.mayBeElsewhere(place):
 		a = s.change(aars.Update, place, "writes to "+name)
 		a.Modifiers.Reversibility, a.Evidence = aars.ReversibilityUnknown, cmp.Or(a.Evidence, "it may replace a file that is there")
 		if size != UnknownSize {
@@ -196,13 +196,17 @@ func (s *Scope) GuardChange(a *call.Action, place Place) {
 			a.Add(call.BuildDefinition)
 		}
 		s.guardSettings(a, name)
-		if isAbs(name) && strings.Count(name, "/") <= 3 && isKind("disk", name) {
+		if isDisk(name) {
 			MarkWipe(a, name+" is a disk")
 		}
 		if s.FS != nil && s.owns(name) {
 			s.markOwn(a, name)
 		}
 	}
+}
+
+func isDisk(name string) bool {
+	return isAbs(name) && strings.Count(name, "/") <= 3 && isKind("disk", name)
 }
 
 // MarkWipe marks an action as the destruction of a whole database, home folder or disk.
