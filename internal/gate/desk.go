@@ -105,9 +105,14 @@ func (d *Desk) Answer(ctx context.Context, id string, answer Answer) error {
 		if err != nil {
 			return err
 		}
+		watched, err := d.watchlists.load(tx, d.principalPrefix(approval.Principal))
+		if err != nil {
+			return err
+		}
+		known, _ := d.watchedIn(watched, answer.Reason, false)
 		now := d.now()
 		approval.State, approval.Expires = state, now.Add(lifetime)
-		approval.By, approval.Reason = answer.By, text.Clip(secret.Mask(answer.Reason), maxNote)
+		approval.By, approval.Reason = answer.By, text.Clip(known.Mask(answer.Reason), maxNote)
 
 		entry := approval.entry(ledger.KindAnswer, now)
 		entry.Outcome, entry.By, entry.Note = state, approval.By, approval.Reason

@@ -8,6 +8,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -87,9 +88,13 @@ func (g *Gate) Admit(ctx context.Context, c *call.Call) Ruling {
 
 // Reject records a call that its front could not make sense of. The call's tool needs only a name.
 func (g *Gate) Reject(ctx context.Context, c *call.Call, cause error) *Refusal {
+	// The name may be no tool's, but any text that the agent sent, and the cause may quote it.
+	masked, tool := *c, *c.Tool
+	masked.Tool, tool.Name = &tool, g.MaskText(ctx, c.Principal, tool.Name)
+	cause = errors.New(g.MaskText(ctx, c.Principal, cause.Error()))
 	a := &attempt{
-		gate: g, id: newID(callIDLength), call: c,
-		policy: g.policy(), Analysis: judge.Invalid(c.Tool.Name, cause),
+		gate: g, id: newID(callIDLength), call: &masked,
+		policy: g.policy(), Analysis: judge.Invalid(tool.Name, cause),
 	}
 	return a.commit(ctx, a.settle).(*Refusal)
 }

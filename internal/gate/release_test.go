@@ -119,7 +119,7 @@ func TestUnrecordedResultIsWithheld(t *testing.T) {
 
 func TestScreen(t *testing.T) {
 	w := newWorld(t, "")
-	if masked := w.Screen(t.Context(), "", []byte(`{"data":"using ` + apiToken + `","n":1.50}`)); string(masked) != `{"data":"using [secret]","n":1.50}` {
+	if masked := w.Screen(t.Context(), "", []byte(`{"data":"using `+apiToken+`","n":1.50}`)); string(masked) != `{"data":"using [secret]","n":1.50}` {
 		t.Errorf("%s", masked)
 	}
 	if masked := w.Screen(t.Context(), "", []byte(`{"progressToken":"Q8rT1mXw5LcN7bYd"}`)); masked != nil {

@@ -59,7 +59,7 @@ func eachProse(value any, visit func(object map[string]any, key string)) {
 	}
 }
 
-// MaskText masks the credentials in a server's words, and the secrets being watched for.
+// MaskText masks the credentials in some words, and the secrets being watched for.
 func (d *Desk) MaskText(ctx context.Context, principal, words string) string {
 	known, _ := d.watchedIn(d.latestWatchlist(ctx, principal), words, false)
 	return known.Mask(words)

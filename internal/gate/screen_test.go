@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/remit/remit/internal/call"
+	"github.com/remit/remit/internal/gate"
 )
 
 func TestScreenMasksWatchedSecrets(t *testing.T) {
@@ -44,5 +45,26 @@ func TestApproverSeesAllButTheSecret(t *testing.T) {
 	masked := w.MaskArgs(t.Context(), "dev", call.Args{"command": "./run.sh " + password + "; rm -r data"})
 	if masked["command"] != "./run.sh [secret]; rm -r data" {
 		t.Errorf("%v", masked)
+	}
+}
+
+func TestRejectedNameIsNotStored(t *testing.T) {
+	w := newWorld(t, "")
+	w.readsSecret()
+	c := w.call("get_order", `{}`)
+	c.Tool = &call.Tool{Name: password}
+	contains(t, w.Reject(t.Context(), c, fmt.Errorf("no tool named %q", password)).Message, `no tool named "[secret]"`)
+	if w.inTheClear(password) {
+		t.Error("the password is stored in the clear")
+	}
+}
+
+func TestDenialReasonIsMasked(t *testing.T) {
+	w := newWorld(t, "")
+	w.readsSecret()
+	check(t, w.Answer(t.Context(), w.asks("refund", refund).ID, gate.Answer{Reason: "stop using " + password}))
+	contains(t, w.ledgerText(), "stop using [secret]")
+	if w.inTheClear(password) {
+		t.Error("the password is stored in the clear")
 	}
 }
