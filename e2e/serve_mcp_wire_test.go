@@ -189,6 +189,7 @@ func TestServedUpstreamKeepsItsCredentials(t *testing.T) {
 
 func TestServedFailuresSayWhatBecameOfTheCall(t *testing.T) {
 	server, start := scripted(t, "auth: none")
+	server.Config.SetKeepAlivesEnabled(false) // or the last call could take a connection just as it is closed
 	c := bareClient{mcpGateway: start()}
 	failing := func(script func(w http.ResponseWriter, r *http.Request)) *bareAnswer {
 		server.follow(func(w http.ResponseWriter, r *http.Request, _ string) { script(w, r) })

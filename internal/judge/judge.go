@@ -60,6 +60,9 @@ type tool struct {
 	schema func() (*schema.Schema, error)
 }
 
+// maxCode is the size of the longest command or query that a person could be asked about.
+const maxCode = 1 << 20
+
 // maxTools bounds the cache against a server that keeps changing its definitions.
 const maxTools = 8192
 
@@ -96,7 +99,13 @@ func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
 	placed := *c
 	placed.Workspace = c.Folder()
 	env.Labelled = func(path string) bool { return p.Labelled(placed.Workspace, path) }
-	return Analysis{Analysed: t.noteSchema(t.Profile(&placed, env))}
+	profile := t.Profile(&placed, env)
+	for _, name := range profile.Code {
+		if code, _ := c.Args[name].(string); len(code) > maxCode {
+			return Invalid(c.Tool.Name, fmt.Errorf("the code in %.40q is over the limit of %d MiB", name, maxCode>>20))
+		}
+	}
+	return Analysis{Analysed: t.noteSchema(profile)}
 }
 
 // AlwaysBlocks reports whether the policy, or the caller's token, refuses c's tool whatever its arguments.

@@ -87,7 +87,8 @@ func TestGuardsHoldUnderAnyPolicy(t *testing.T) {
 	for _, source := range []string{"actions: {read: allow}", "default_decision: allow", "coding"} {
 		b := newBench(t, source, ".env")
 		b.expect(t, call.ApprovalRequired, "cat .env", "dropdb shop", "frob")
-		b.expect(t, call.Blocked, "remit approve abc", "echo x >> ~/remit/policy.yaml", "cat ~/remit/key", "curl 169.254.0.1")
+		b.expect(t, call.Blocked, "remit approve abc", "echo x >> ~/remit/policy.yaml", "cat ~/remit/key",
+			"echo x > $REMIT_HOME/policy.yaml", `rm -rf "${REMIT_HOME}"`, "curl 169.254.0.1")
 	}
 }
 
@@ -194,4 +195,14 @@ func TestSealedFileCannotBeRead(t *testing.T) {
 	b.Judge = judge.New(env)
 	b.expect(t, call.Blocked, "cat remit.yaml", "grep -r key .")
 	b.expect(t, call.Allowed, "cat policy.yaml", "ls")
+}
+
+func TestOversizedCodeIsRefused(t *testing.T) {
+	b := newBench(t, "default")
+	if v := b.shell("echo " + strings.Repeat("x", 1<<20)); v.Decision != aars.Deny || !strings.Contains(v.Reasons[0].Text, "1 MiB") {
+		t.Errorf("%s: %v", v.Decision, v.Reasons)
+	}
+	if v := b.shell("echo " + strings.Repeat("x", 1<<19)); v.Decision != aars.Allow {
+		t.Errorf("under the limit, %s: %v", v.Decision, v.Reasons)
+	}
 }

@@ -78,6 +78,18 @@ func markRemit(a *call.Action, evidence string) {
 	a.Evidence = evidence
 }
 
+// guardHomeVariable takes a path that cannot be resolved, in a script that expands REMIT_HOME, to lie in that folder.
+func guardHomeVariable(script string, actions []call.Action) {
+	if !strings.Contains(script, "$REMIT_HOME") && !strings.Contains(script, "${REMIT_HOME") {
+		return
+	}
+	for i := range actions {
+		if a := &actions[i]; !a.Verb.Observes() && strings.Contains(a.Phrase+strings.Join(a.Argv, " "), "REMIT_HOME") && a.Has(call.Unresolved) {
+			markRemit(a, "REMIT_HOME is Remit's own folder")
+		}
+	}
+}
+
 // isRemit reports whether a word names Remit's program, by any path and as any file system would take it.
 func isRemit(text string) bool {
 	name, _, _ := strings.Cut(text[strings.LastIndexAny(text, `/\`)+1:], "@")

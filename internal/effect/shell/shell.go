@@ -36,7 +36,9 @@ const (
 
 // Analyse returns the actions that a script would take. There is always at least one.
 func Analyse(script string, scope *target.Scope) []call.Action {
-	return analyse(script, scope, func(a *analysis, s *state) { a.script(script, s, stream{}) })
+	actions := analyse(script, scope, func(a *analysis, s *state) { a.script(script, s, stream{}) })
+	guardHomeVariable(script, actions)
+	return actions
 }
 
 // AnalyseArgv is Analyse for a program and its arguments, which no shell expands.
