@@ -78,11 +78,11 @@ func (j *Judge) Call(p *policy.Policy, c *call.Call) call.Verdict {
 
 // Analyse validates and profiles a call. It may look at the file system.
 func (j *Judge) Analyse(p *policy.Policy, c *call.Call) Analysis {
-	if len(c.Parts) > 0 {
-		return j.analyseParts(p, c)
-	}
 	if holdsToken(c.Args) {
 		return Invalid(c.Tool.Name, errors.New("the arguments hold a Remit token, which must never reach a tool"))
+	}
+	if len(c.Parts) > 0 {
+		return j.analyseParts(p, c)
 	}
 	t := j.inspect(p, c)
 	if compiled, err := t.schema(); err == nil {

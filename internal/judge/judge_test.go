@@ -206,3 +206,14 @@ func TestOversizedCodeIsRefused(t *testing.T) {
 		t.Errorf("under the limit, %s: %v", v.Decision, v.Reasons)
 	}
 }
+
+func TestRemitsTokenIsFoundOutsideACallsParts(t *testing.T) {
+	b := newBench(t, "default")
+	for unused, want := range map[string]aars.Decision{"plain": aars.Allow, "remit_at_" + "Zk3vQ8rT1mXw5LcN7bYd2HsF9jGp4AeU6oKi": aars.Deny} {
+		c := b.call(nil, nil)
+		c.Compose([]call.Part{{Tool: &call.Tool{Name: "listBooks"}, Args: call.Args{}}}, call.Args{"variables": map[string]any{"unused": unused}})
+		if v := b.Call(b.policy, c); v.Decision != want {
+			t.Errorf("with %.9s: %s, want %s", unused, v.Decision, want)
+		}
+	}
+}
