@@ -2,6 +2,7 @@ package call
 
 import (
 	"math/big"
+	"slices"
 	"time"
 
 	"github.com/remit/remit/aars"
@@ -25,6 +26,16 @@ type Charge struct {
 	Key    string
 	Amount *big.Rat
 	Period time.Duration // how long it counts for
+}
+
+// maxReasons keeps a verdict on a long script or a call of many parts readable, and its cost linear.
+const maxReasons = 20
+
+// Give adds a reason, unless the verdict has it already or has enough.
+func (v *Verdict) Give(reason Reason) {
+	if len(v.Reasons) < maxReasons && !slices.Contains(v.Reasons, reason) {
+		v.Reasons = append(v.Reasons, reason)
+	}
 }
 
 // A Reason names a rule and says, for a person, why it applied.

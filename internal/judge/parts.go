@@ -14,9 +14,6 @@ import (
 	"github.com/remit/remit/internal/trail"
 )
 
-// maxReasons keeps the verdict on a call of many parts readable.
-const maxReasons = 20
-
 // analyseParts analyses each part as a call of its own, and joins their profiles.
 func (j *Judge) analyseParts(p *policy.Policy, c *call.Call) Analysis {
 	var joined call.Profile
@@ -93,9 +90,9 @@ func join(whole *call.Verdict, part call.Verdict) {
 	if part.Decision.StricterThan(whole.Decision) {
 		whole.Decision, whole.Reasons = part.Decision, nil
 	}
-	for _, reason := range part.Reasons {
-		if part.Decision == whole.Decision && len(whole.Reasons) < maxReasons && !slices.Contains(whole.Reasons, reason) {
-			whole.Reasons = append(whole.Reasons, reason)
+	if part.Decision == whole.Decision {
+		for _, reason := range part.Reasons {
+			whole.Give(reason)
 		}
 	}
 }

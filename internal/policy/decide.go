@@ -141,9 +141,6 @@ func (f *finding) yieldsTo(other finding) bool {
 	return false
 }
 
-// maxReasons keeps a verdict on a long script readable, and its cost linear.
-const maxReasons = 20
-
 // A tally builds a verdict, action by action.
 type tally struct{ call.Verdict }
 
@@ -170,18 +167,12 @@ func (t *tally) count(action int, guards, others []finding) {
 	a := &t.Profile.Actions[action]
 	for _, f := range findings {
 		if f.decision == decision && !f.explains() {
-			t.give(f.reason(a))
+			t.Give(f.reason(a))
 		}
 	}
 	for _, f := range findings {
 		if f.explains() && !allows(decision) {
-			t.give(f.reason(a))
+			t.Give(f.reason(a))
 		}
-	}
-}
-
-func (t *tally) give(reason call.Reason) {
-	if len(t.Reasons) < maxReasons && !slices.Contains(t.Reasons, reason) {
-		t.Reasons = append(t.Reasons, reason)
 	}
 }
